@@ -1,0 +1,34 @@
+"""Running independent pieces of one fit side by side."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from affinet.errors import InputError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def thread_count(requested: int | None) -> int:
+    """The threads to use: as requested, else as many as a scheduler or the machine allows."""
+    if requested is not None:
+        if isinstance(requested, bool) or not hasattr(requested, "__index__") or requested < 1:
+            raise InputError(f"threads must be a whole number of at least 1, not {requested!r}.")
+        return int(requested)
+    # Snakemake and most clusters state a job's share of the machine in this variable.
+    allowed = os.environ.get("OMP_NUM_THREADS", "")
+    if allowed.isdigit() and int(allowed) > 0:
+        return int(allowed)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def map_threads(
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> list[Result]:
+    """``function`` of each item, in the items' order."""
+    if threads == 1:
+        return [function(item) for item in items]
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(function, items))

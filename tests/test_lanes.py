@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+
+from affinet import lanes
+from affinet.compilation import kernel
+from affinet.lanes import exp, lane_max, lane_sum, load, maximum, repeat, store
+
+
+@pytest.fixture(scope="module")
+def results():
+    def compute(x, out):
+        for i in range(len(x)):
+            row = load(x, (i, 0))
+            mixed = repeat(1.0)
+            mixed += (2 * row - row * row) / 4.0
+            store(out, (0, i, 0), exp(row))
+            store(out, (1, i, 0), maximum(mixed, 0))
+            store(out, (2, i, 0), lane_sum(row))
+            store(out, (3, i, 0), lane_max(row))
+
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-1, 1, (200, 8)) * np.geomspace(0.01, 199, 200)[:, None]
+    out = np.zeros((4, *x.shape))
+    kernel(compute)(x, out)
+    return x, out
+
+
+def test_exp_matches_numpy(results):
+    x, out = results
+    np.testing.assert_allclose(out[0], np.exp(x), rtol=1e-11)
+
+
+def test_arithmetic_and_reductions_match_numpy(results):
+    x, out = results
+    np.testing.assert_allclose(out[1], np.maximum(1 + (2 * x - x * x) / 4, 0), atol=1e-12)
+    np.testing.assert_allclose(out[2, :, 0], x.sum(axis=1), atol=1e-12)
+    np.testing.assert_array_equal(out[3, :, 0], x.max(axis=1))
+
+
+def test_aligned_zeros_start_on_a_cache_line():
+    assert {lanes.aligned_zeros(rows, 8).ctypes.data % 64 for rows in range(1, 30)} == {0}

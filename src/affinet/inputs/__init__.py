@@ -1,0 +1,1 @@
+"""Files, frames, matrices and graphs, turned into the validated arrays that the models take."""

@@ -1,0 +1,103 @@
+"""Matching inputs by label, and saying where a fault is."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from affinet.errors import InputError
+
+
+def source_of(data: Any, role: str) -> str:
+    """What messages call an input: the file that it was read from, or else its role."""
+    return getattr(data, "attrs", {}).get("source", role)
+
+
+def show(label: Any) -> str:
+    """A label or value as a message quotes it: on one line, and not at any length."""
+    text = repr(label.item() if isinstance(label, np.generic) else label)
+    return text if len(text) <= 60 else f"{text[:57]}..."
+
+
+def place(source: str, index: pd.Index, position: int) -> str:
+    """Names a row. Frames from files have line numbers as their index."""
+    return f"{source}, {'line' if index.name == 'line' else 'row'} {show(index[position])}"
+
+
+def as_index(labels: Any) -> pd.Index:
+    """A flat index, in which a tuple is one label."""
+    if isinstance(labels, set | frozenset):
+        return in_natural_order(as_index(list(labels)))
+    if isinstance(getattr(labels, "dtype", None), pd.CategoricalDtype):
+        labels = np.asarray(labels)
+    if not isinstance(labels, pd.Index | pd.Series | np.ndarray | range):
+        labels = [labels] if np.isscalar(labels) else list(labels)
+    return pd.Index(labels, tupleize_cols=False).to_flat_index().rename(None)
+
+
+def distinct(labels: Any, source: str, noun: str) -> pd.Index:
+    """The labels as an index, refusing gaps and repeats."""
+    index = as_index(labels)
+    if index.hasnans:
+        position = index.isna().argmax()
+        raise InputError(f"{source}: {noun} number {position + 1} has no label. Give it one.")
+    if not index.is_unique:
+        label = index[index.duplicated().argmax()]
+        raise InputError(
+            f"{source}: the {noun} label {show(label)} appears twice. Rename or remove one."
+        )
+    return index
+
+
+def locate(labels: Any, known: pd.Index, source: str, among: str) -> np.ndarray:
+    """Each label's position in ``known``. A Series' own index tells where a stranger stands."""
+    if isinstance(getattr(labels, "dtype", None), pd.CategoricalDtype):
+        # A long list repeats few labels, so look each up once.
+        found = np.append(known.get_indexer(labels.array.categories), -1).astype(np.int32)
+        positions = found[labels.array.codes]
+    else:
+        positions = known.get_indexer(as_index(labels)).astype(np.int32)
+    if positions.min(initial=0) >= 0:
+        return positions
+    first = int(positions.argmin())
+    label = as_index(labels)[first]
+    where = place(source, labels.index, first) if isinstance(labels, pd.Series) else source
+    if pd.isna(label):
+        raise InputError(f"{where}: a label is missing. Fill it in or remove the row.")
+    fix = "Correct it, or add it there."
+    if (alike := known[known.map(loosely) == loosely(label)]).size:
+        fix = f"If it is {show(alike[0])}, write it the same way in both."
+    raise InputError(f"{where}: {show(label)} is not among {among}. {fix}")
+
+
+def loosely(label: Any) -> str:
+    """A label without what R and spreadsheets change: case, punctuation and leading zeros."""
+    return "".join(filter(str.isalnum, str(label).removesuffix(".0"))).casefold().lstrip("x0")
+
+
+def unlabelled_positions(size: int, known: pd.Index, source: str, among: str) -> np.ndarray:
+    """Where the rows of an array belong: row i is node i, or else the i-th node."""
+    if size != len(known):
+        raise InputError(f"{source} is sized for {size}, but {among} number {len(known)}.")
+    if known.dtype.kind in "iu" and not known.is_monotonic_increasing:
+        by_label = known.get_indexer(pd.RangeIndex(size))
+        if by_label.min() >= 0:
+            return by_label.astype(np.int32)
+    return np.arange(size, dtype=np.int32)
+
+
+def used_labels(*columns: Any) -> pd.Index:
+    """The labels that occur in any of the columns, each once."""
+    parts = [as_index(column.unique()).dropna() for column in columns if len(column)]
+    return parts[0].append(parts[1:]).unique() if parts else pd.Index([])
+
+
+def in_natural_order(labels: pd.Index) -> pd.Index:
+    """Sorted with P2 before P10, so that the order of a file's rows cannot change a fit."""
+    if labels.dtype.kind in "iuf":
+        return labels.sort_values()
+    texts = np.array([str(label) for label in labels.tolist()], dtype=np.dtypes.StringDType())
+    order = np.argsort(texts, kind="stable")
+    for key in np.strings.str_len(texts), np.strings.rstrip(texts, "0123456789"):
+        order = order[np.argsort(key[order], kind="stable")]
+    return labels[order]

@@ -1,4 +1,13 @@
 from .errors import InputError as InputError
 from .inputs.edges import Network as Network
+from .storage import load as load
 
 __version__: str
+from .multilevel.fit import fit_multilevel as fit_multilevel
+from .multilevel.fit import fit_sbm as fit_sbm
+from .multilevel.fit import partition_icl as partition_icl
+from .multilevel.level import Level as Level
+from .multilevel.results import MultilevelFit as MultilevelFit
+from .multilevel.results import SBMFit as SBMFit
+from .multilevel.simulate import simulate_multilevel as simulate_multilevel
+from .multilevel.simulate import simulate_sbm as simulate_sbm

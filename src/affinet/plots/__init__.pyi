@@ -1,0 +1,1 @@
+from .theme import save_figure as save_figure

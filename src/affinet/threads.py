@@ -1,9 +1,13 @@
 """Running independent pieces of one fit side by side."""
 
+import functools
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 from affinet.errors import InputError
 
@@ -32,3 +36,13 @@ def map_threads(
         return [function(item) for item in items]
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(function, items))
+
+
+def serial_blas() -> AbstractContextManager[object]:
+    """Keep BLAS on the calling thread. Its own threads spin, and can change how sums round."""
+    return _blas().limit(limits=1)
+
+
+@functools.cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")

@@ -1,0 +1,117 @@
+"""Parametric-bootstrap intervals for α and γ, at the fitted block counts."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.optimize import linear_sum_assignment
+
+from affinet.inputs.validated import Adjacency, Hierarchy
+from affinet.multilevel.analysis import Analysis
+from affinet.multilevel.chain import UNAFFILIATED
+from affinet.multilevel.level import Level, levels_of
+from affinet.multilevel.simulate import draw_blocks, draw_ties
+from affinet.threads import map_threads
+
+
+def intervals(
+    levels: Sequence[Level],
+    affiliations: tuple[sparse.csr_array, ...],
+    criterion: str,
+    replicates: int,
+    confidence: float,
+    rng: np.random.Generator,
+    threads: int,
+) -> pd.DataFrame:
+    """Percentile intervals, moved to correct the bias that the refits show."""
+    source = list(_off_the_boundary(levels, affiliations))
+    draws = np.array(
+        map_threads(
+            lambda stream: _refit(source, affiliations, criterion, stream),
+            rng.spawn(replicates),
+            threads,
+        )
+    )
+    table = pd.DataFrame(
+        [
+            (number, name, *cell, value)
+            for number, name, matrix in _matrices(levels)
+            for cell, value in np.ndenumerate(matrix)
+        ],
+        columns=["level", "parameter", "row", "column", "estimate"],
+    )
+    mean = draws.mean(axis=0)
+    bias = mean - _flatten(source)
+    spread = np.quantile(draws, [(1 - confidence) / 2, (1 + confidence) / 2], axis=0) - mean
+    is_count = np.array([level.network.family == "poisson" for level in levels])[table["level"]]
+    ceiling = np.where(is_count & (table["parameter"] == "connectivity"), np.inf, 1)
+    lower, upper = np.clip(table["estimate"].to_numpy() - bias + spread, 0, ceiling)
+    return table.assign(lower=lower, upper=upper)
+
+
+def _off_the_boundary(
+    levels: Sequence[Level], affiliations: Sequence[sparse.csr_array]
+) -> Iterator[Level]:
+    """Add half an observation to each cell, or an estimate of 0 would get an interval of no width."""
+    for number, level in enumerate(levels):
+        sizes = level.block_probabilities.sum(axis=0)
+        dyads = np.outer(sizes, sizes)
+        connectivity = (level.connectivity_matrix * dyads + 0.5) / (dyads + 1)
+        mixing = level.mixing_matrix
+        if mixing is not None:
+            members = affiliations[number].sum(axis=0) @ levels[number + 1].block_probabilities
+            mixing = (mixing * members + 0.5) / (members + len(mixing) / 2)
+        yield replace(level, connectivity_matrix=connectivity, mixing_matrix=mixing)
+
+
+def _refit(
+    levels: Sequence[Level],
+    affiliations: tuple[sparse.csr_array, ...],
+    criterion: str,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """Draw networks with the data's affiliations and gaps, and search them afresh."""
+    top = levels[-1]
+    blocks = [rng.choice(top.n_blocks, len(top.network.nodes), p=top.proportions.to_numpy())]
+    for level, links in zip(levels[-2::-1], affiliations[::-1], strict=True):
+        assert level.mixing_matrix is not None
+        shares = level.group_proportions[UNAFFILIATED]
+        blocks.insert(0, draw_blocks(links, blocks[0], level.mixing_matrix, shares, rng))
+    networks = tuple(_redraw(*pair, rng) for pair in zip(levels, blocks, strict=True))
+    allowed = [range(level.n_blocks, level.n_blocks + 1) for level in levels]
+    analysis = Analysis(Hierarchy(networks, affiliations), allowed, criterion, None, rng, threads=1)
+    refitted = levels_of(analysis.join(range(len(levels))).best)
+    # The drawn blocks serve only to say which refitted block is which.
+    orders = [
+        linear_sum_assignment(np.eye(new.n_blocks)[drawn].T @ new.block_probabilities, True)[1]
+        for drawn, new in zip(blocks, refitted, strict=True)
+    ]
+    return np.concatenate(
+        [
+            matrix[np.ix_(orders[number], orders[number + (name == "mixing")])].ravel()
+            for number, name, matrix in _matrices(refitted)
+        ]
+    )
+
+
+def _redraw(level: Level, blocks: np.ndarray, rng: np.random.Generator) -> Adjacency:
+    network = level.network
+    ties = draw_ties(blocks, level.connectivity_matrix, network.directed, network.family, rng)
+    ties = ties - ties * network.unobserved.astype(bool)
+    sources, targets = ties.tocoo().coords
+    ties.data *= network.responded[sources] | (network.responded[targets] & (not network.directed))
+    ties.eliminate_zeros()
+    return replace(network, ties=ties)
+
+
+def _matrices(levels: Sequence[Level]) -> Iterator[tuple[int, str, np.ndarray]]:
+    for number, level in enumerate(levels):
+        yield number, "connectivity", level.connectivity_matrix
+        if level.mixing_matrix is not None:
+            yield number, "mixing", level.mixing_matrix
+
+
+def _flatten(levels: Sequence[Level]) -> np.ndarray:
+    return np.concatenate([matrix.ravel() for _, _, matrix in _matrices(levels)])

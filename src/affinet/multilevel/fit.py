@@ -1,0 +1,228 @@
+"""The public functions that fit and score block models."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from affinet.errors import InputError
+from affinet.inputs.networks import as_hierarchy
+from affinet.inputs.settings import counts, one_of
+from affinet.inputs.validated import Adjacency, Family, Hierarchy
+from affinet.multilevel.analysis import Analysis
+from affinet.multilevel.chain import stack
+from affinet.multilevel.independence import verdict
+from affinet.multilevel.level import levels_of
+from affinet.multilevel.model import MAX_BLOCKS, Model, Partition
+from affinet.multilevel.results import ExploredModel, IndependentFit, MultilevelFit, SBMFit
+from affinet.multilevel.search import Search
+from affinet.threads import serial_blas, thread_count
+
+BlockCounts = int | range | None
+Progress = Callable[[int, int | None], None]
+
+
+def fit_multilevel(
+    networks: Sequence[Any],
+    affiliations: Sequence[Any],
+    n_blocks: Sequence[BlockCounts] | BlockCounts = None,
+    criterion: str = "icl",
+    seed: int | np.random.Generator = 0,
+    *,
+    directed: bool | Sequence[bool | None] | None = None,
+    family: Family | Sequence[Family | None] | None = None,
+    start: Sequence[Any] | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> MultilevelFit:
+    """Fit the multilevel stochastic block model, and judge whether its levels are independent.
+
+    Parameters
+    ----------
+    networks
+        One per level, lowest first: a matrix, a NetworkX graph or a `Network`. NaN is unobserved.
+    affiliations
+        One fewer. Rows are the lower level's nodes, and columns the upper level's.
+    n_blocks
+        Per level: a count, a range of counts, or None to search freely.
+    criterion
+        ``"icl"``, or ``"bic"``, which finds weak structure sooner.
+    directed, family
+        One value, or one per level. By default only an asymmetric matrix is directed, and ties
+        are ``"bernoulli"``; counts are ``"poisson"``.
+    start
+        Per level, a block label for each node. The search starts there as well as elsewhere.
+    threads
+        How many threads a large fit may use. The result does not depend on it.
+    progress
+        Called as ``progress(models_fitted, None)``.
+
+    Examples
+    --------
+    >>> import affinet
+    >>> alpha, gamma = [[0.5, 0.1], [0.1, 0.5]], [[0.9, 0.1], [0.1, 0.9]]
+    >>> data = affinet.simulate_multilevel([120, 40], [alpha, alpha], [gamma], [0.5, 0.5])
+    >>> fit = affinet.fit_multilevel(data.networks, data.affiliations)
+    >>> fit.n_blocks, fit.interdependent
+    ((2, 2), True)
+
+    References
+    ----------
+    Chabert-Liddell, Barbillon, Donnet and Lazega, arXiv:1910.10512.
+    """
+    hierarchy = as_hierarchy(networks, affiliations, directed, family)
+    levels, rng = range(len(hierarchy.networks)), np.random.default_rng(seed)
+    with serial_blas():
+        analysis = _analyse(hierarchy, n_blocks, criterion, start, rng, threads, progress)
+        alone = analysis.alone
+        separate = tuple(side.best.level_probabilities(0).copy() for side in alone)
+        pairs = [analysis.join(levels[lower : lower + 2]) for lower in levels[:-1]]
+        whole = pairs[0] if len(pairs) == 1 else analysis.join(levels, pairs)
+
+    def is_interdependent(search: Search) -> bool:
+        apart = sum(alone[level].score for level in search.model.levels)
+        return verdict(search.best.n_blocks, search.score, apart)
+
+    return MultilevelFit(
+        **_chain_fields(whole, [whole, *alone] if pairs else alone),
+        independent=IndependentFit(
+            levels=tuple(levels_of(side.best)[0] for side in alone),
+            icl=sum(side.best.icl for side in alone),
+            bic=sum(side.best.bic for side in alone),
+        ),
+        interdependent=is_interdependent(whole),
+        pair_verdicts=tuple(map(is_interdependent, pairs)),
+        separate_probabilities=separate,
+        permutation_seed=int(rng.integers(2**53)),
+    )
+
+
+def fit_sbm(
+    network: Any,
+    n_blocks: BlockCounts = None,
+    criterion: str = "icl",
+    seed: int | np.random.Generator = 0,
+    *,
+    directed: bool | None = None,
+    family: Family | None = None,
+    start: Any = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> SBMFit:
+    """Fit a stochastic block model to one network. The options are `fit_multilevel`'s, for one level."""
+    hierarchy = as_hierarchy([network], [], directed, family)
+    starts, rng = None if start is None else [start], np.random.default_rng(seed)
+    with serial_blas():
+        (search,) = _analyse(hierarchy, [n_blocks], criterion, starts, rng, threads, progress).alone
+    return SBMFit(**_chain_fields(search, [search]))
+
+
+def partition_icl(
+    networks: Sequence[Any],
+    affiliations: Sequence[Any],
+    blocks: Sequence[Any],
+    *,
+    independent: bool = False,
+    directed: bool | Sequence[bool | None] | None = None,
+    family: Family | Sequence[Family | None] | None = None,
+) -> float:
+    """The ICL of given blocks, under the multilevel model or under independent SBMs.
+
+    ``blocks`` has, per level, a block label for each node. Nothing is fitted but θ.
+    """
+    hierarchy = as_hierarchy(networks, affiliations, directed, family)
+    partition, chain = _as_partition("blocks", blocks, hierarchy), stack(hierarchy)
+    levels = range(len(hierarchy.networks))
+    if not independent:
+        return Model(hierarchy, chain, levels).icl(partition)
+    return math.fsum(
+        Model(hierarchy, chain, levels[level : level + 1]).icl(partition.level(level))
+        for level in levels
+    )
+
+
+def _analyse(
+    hierarchy: Hierarchy,
+    n_blocks: Sequence[BlockCounts] | BlockCounts,
+    criterion: str,
+    start: Sequence[Any] | None,
+    rng: np.random.Generator,
+    threads: int | None,
+    progress: Progress | None,
+) -> Analysis:
+    one_of("criterion", criterion, ("icl", "bic"))
+    networks = hierarchy.networks
+    if isinstance(n_blocks, range | str) or not isinstance(n_blocks, Iterable):
+        n_blocks = [n_blocks] * len(networks)
+    if len(n_blocks) != len(networks):
+        raise InputError(f"n_blocks needs one entry for each of the {len(networks)} levels.")
+    allowed = [_allowed(*level) for level in zip(n_blocks, networks, strict=True)]
+    partition = None if start is None else _as_partition("start", start, hierarchy)
+    for level, q in enumerate(partition.n_blocks if partition else ()):
+        if q not in allowed[level]:
+            raise InputError(f"start has {q} blocks on level {level}, which n_blocks rules out.")
+    return Analysis(hierarchy, allowed, criterion, partition, rng, thread_count(threads), progress)
+
+
+def _allowed(n_blocks: Any, network: Adjacency) -> range:
+    size = len(network.nodes)
+    if n_blocks is None:
+        return range(1, min(size, MAX_BLOCKS) + 1)
+    wanted = counts("n_blocks", n_blocks)
+    fewest, most = min(wanted), max(wanted)
+    if most > MAX_BLOCKS:
+        raise InputError(f"n_blocks can be at most {MAX_BLOCKS}, not {most}.")
+    if fewest > size:
+        raise InputError(f"n_blocks asks for {fewest} blocks on a level of {size} nodes.")
+    if len(set(wanted)) <= most - fewest:
+        raise InputError(f"n_blocks must be consecutive counts, not {list(wanted)}.")
+    return range(fewest, min(most, size) + 1)
+
+
+def _as_partition(name: str, levels: Sequence[Any], hierarchy: Hierarchy) -> Partition:
+    if len(levels) != len(hierarchy.networks):
+        raise InputError(
+            f"{name} needs one entry for each of the {len(hierarchy.networks)} levels."
+        )
+    parts = []
+    for level, (labels, network) in enumerate(zip(levels, hierarchy.networks, strict=True)):
+        nodes, where = network.nodes, f"{name}, on level {level},"
+        if np.ndim(labels) != 1 and not isinstance(labels, Mapping):
+            raise InputError(f"{where} must be a list or Series with a block for each node.")
+        if len(labels) != len(nodes):
+            raise InputError(f"{where} has {len(labels)} entries for {len(nodes)} nodes.")
+        series = pd.Series(labels, None if isinstance(labels, pd.Series | Mapping) else nodes)
+        blocks, distinct = pd.factorize(series[~series.index.duplicated()].reindex(nodes))
+        if (blocks < 0).any():
+            raise InputError(f"{where} has no block for node {nodes[blocks < 0].tolist()[0]!r}.")
+        if len(distinct) > MAX_BLOCKS:
+            raise InputError(f"{where} has {len(distinct)} blocks; the limit is {MAX_BLOCKS}.")
+        parts.append(Partition.of(blocks.astype(np.int8), len(distinct)))
+    return Partition.join(parts)
+
+
+def _chain_fields(chosen: Search, searches: Sequence[Search]) -> dict[str, Any]:
+    best = chosen.best
+    return {
+        "levels": levels_of(best),
+        "affiliations": chosen.model.affiliations,
+        "criterion": chosen.effort.criterion,
+        "icl": best.icl,
+        "bic": best.bic,
+        "bounds": best.bounds,
+        "converged": best.converged,
+        "models": tuple(
+            ExploredModel(
+                search.model.levels.start,
+                n_blocks,
+                visit.partition.blocks,
+                visit.icl,
+                visit.bic,
+                visit.bound,
+            )
+            for search in searches
+            for n_blocks, visit in sorted(search.visits.items())
+        ),
+    }

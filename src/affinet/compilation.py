@@ -29,24 +29,25 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 logger = logging.getLogger(__name__)
 
-_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def step(function: Function) -> Function:
     """Compile part of a kernel. It cannot allocate, which spares it reference counting."""
-    options = {"_nrt": False, "no_cpython_wrapper": True, "forceinline": True}
+    options: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "forceinline": True}
     return cast(Function, numba.njit(**_OPTIONS, **options)(function))
 
 
 def kernel(function: Function) -> Function:
     """Compile a function on its first call. It releases the GIL, so threads can share it."""
-    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(function)
     folder = _cache_folder(Path(inspect.getfile(function)).parent)
-    users_choice, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    config: Any = numba.config
+    users_choice, config.CACHE_DIR = config.CACHE_DIR, str(folder)
     try:
         dispatcher.enable_caching()
     finally:
-        numba.config.CACHE_DIR = users_choice
+        config.CACHE_DIR = users_choice
     load_or_compile = dispatcher.compile
 
     def compile_alone(signature: Any) -> Any:

@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 from affinet.compilation import step
 
@@ -27,6 +27,9 @@ _DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(64), LANES)
 _LANE_NUMBERS = ir.VectorType(ir.IntType(32), LANES)
 _CACHE_LINE = 64
+
+# Callers do not pass an intrinsic's first argument, which numba's type hints do not know.
+intrinsic: Callable[..., Any] = extending.intrinsic
 
 
 class _LanesType(types.Type):
@@ -98,6 +101,22 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
         builder.store(vector, _address(context, builder, signature, arguments), align=8)
 
     return (types.void(array, index, value), generate) if _is_row_of_doubles(array, index) else None
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Ask for the memory that `load` will soon need. An index out of bounds does no harm."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = builder.bitcast(
+            _address(context, builder, signature, arguments), cgutils.voidptr_t
+        )
+        for_reading, keep_close, as_data = map(cgutils.int32_t, (0, 3, 1))
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, for_reading, keep_close, as_data])
+
+    return (types.void(array, index), generate) if _is_row_of_doubles(array, index) else None
 
 
 def _lanewise(build: Callable[..., Any], result: Any = _lanes) -> Callable[..., Any]:

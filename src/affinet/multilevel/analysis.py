@@ -12,7 +12,7 @@ from affinet.multilevel.model import Model, Partition
 from affinet.multilevel.search import Effort, Search
 from affinet.multilevel.spectral import embed
 
-# Starts have up to this many blocks more than the best guess, as the criterion can dip first.
+# Starts lie up to this many blocks from the best guess, as the criterion can dip on the way.
 _LOOK_AHEAD = 2
 # Below this many ties and nodes, threads cost more than they save.
 _WORTH_THREADS = 100_000
@@ -52,11 +52,11 @@ class Analysis:
         embedding, allowed = effort.embeddings[level], effort.allowed[level]
         guess = min(max(embedding.signals, allowed.start), allowed[-1])
         given = [self.start.level(level)] if self.start else []
-        search.explore([*given, proposals.spectral(embedding, guess, effort.rng)])
-        counts = {allowed.start, *range(guess + 1, min(guess + _LOOK_AHEAD, allowed[-1]) + 1)} - {
-            guess
-        }
-        search.explore(proposals.spectral(embedding, q, effort.rng) for q in sorted(counts))
+        first = [proposals.spectral(embedding, q, effort.rng) for q in (allowed.start, guess)]
+        search.explore(given + first)
+        nearby = [q for q in range(guess - _LOOK_AHEAD, guess + _LOOK_AHEAD + 1) if q in allowed]
+        others = [proposals.spectral(embedding, q, effort.rng) for q in nearby]
+        search.explore([*others, proposals.by_degree(embedding, max(2, allowed.start), effort.rng)])
         search.climb()
         return search
 

@@ -54,7 +54,7 @@ def intervals(
 def _off_the_boundary(
     levels: Sequence[Level], affiliations: Sequence[sparse.csr_array]
 ) -> Iterator[Level]:
-    """Add half an observation to each cell, or an estimate of 0 would get an interval of no width."""
+    """Add half an observation to each cell, so that an estimate of 0 gets a real interval."""
     for number, level in enumerate(levels):
         sizes = level.block_probabilities.sum(axis=0)
         dyads = np.outer(sizes, sizes)

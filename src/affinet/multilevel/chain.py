@@ -15,6 +15,9 @@ RELATIONS = 6
 # Nodes with no affiliation have block proportions of their own.
 UNAFFILIATED, AFFILIATED = range(2)
 
+# Kernels fetch a partner's τ this many entries early, so ``partner`` is longer by as many.
+READ_AHEAD = 48
+
 
 class Chain(NamedTuple):
     """Nodes are numbered through all levels: level l has ``first[l] : first[l + 1]``.
@@ -38,7 +41,7 @@ def stack(hierarchy: Hierarchy) -> Chain:
     pieces = _relations(hierarchy)
     entries = sum(matrix.nnz for matrix, _ in pieces.values())
     start = np.empty((RELATIONS, first[-1] + 1), np.int64)
-    partner, weight = np.empty(entries, np.uint32), np.empty(entries)
+    partner, weight = np.zeros(entries + READ_AHEAD, np.uint32), np.empty(entries)
     filled = 0
     for relation, level in np.ndindex(RELATIONS, len(networks)):
         rows = start[relation, first[level] : first[level + 1] + 1]

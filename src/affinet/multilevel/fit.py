@@ -83,7 +83,7 @@ def fit_multilevel(
 
     def is_interdependent(search: Search) -> bool:
         apart = sum(alone[level].score for level in search.model.levels)
-        return verdict(search.best.n_blocks, search.score, apart)
+        return verdict(search.best.n_blocks, search.model.affiliations, search.score, apart)
 
     return MultilevelFit(
         **_chain_fields(whole, [whole, *alone] if pairs else alone),
@@ -111,7 +111,7 @@ def fit_sbm(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> SBMFit:
-    """Fit a stochastic block model to one network. The options are `fit_multilevel`'s, for one level."""
+    """Fit a stochastic block model. The options are `fit_multilevel`'s, for one level."""
     hierarchy = as_hierarchy([network], [], directed, family)
     starts, rng = None if start is None else [start], np.random.default_rng(seed)
     with serial_blas():

@@ -11,10 +11,12 @@ PERMUTATIONS = 999
 _VALUES_PER_BATCH = 1_000_000
 
 
-def verdict(n_blocks: Sequence[int], together: float, apart: float) -> bool:
-    """Where no two adjacent levels both have blocks, the models are one and only rounding differs."""
-    linked = any(min(pair) > 1 for pair in itertools.pairwise(n_blocks))
-    return linked and together > apart
+def verdict(
+    n_blocks: Sequence[int], affiliations: Sequence[sparse.csr_array], together: float, apart: float
+) -> bool:
+    """Unless affiliations link two levels with blocks, the models differ by rounding alone."""
+    pairs = zip(itertools.pairwise(n_blocks), affiliations, strict=True)
+    return any(min(pair) > 1 and links.nnz > 1 for pair, links in pairs) and together > apart
 
 
 def permutation_p_value(

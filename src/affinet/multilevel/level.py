@@ -55,7 +55,7 @@ class Level:
 
     @cached_property
     def group_shares(self) -> pd.DataFrame:
-        """The block proportions of affiliated and of unaffiliated nodes; even, if there are none."""
+        """The block proportions of affiliated and of unaffiliated nodes; even, for no nodes."""
         groups = {"affiliated": AFFILIATED, "unaffiliated": UNAFFILIATED}
         shares = {name: self.group_proportions[group] for name, group in groups.items()}
         return pd.DataFrame(shares, self._index())
@@ -108,10 +108,10 @@ class Level:
         return pd.RangeIndex(self.n_blocks, name="block")
 
     def _positions(self, labels: Iterable[Hashable]) -> np.ndarray:
-        labels = pd.Index(labels if pd.api.types.is_list_like(labels) else [labels])
-        positions = self.network.nodes.get_indexer(labels)
+        asked = pd.Index(labels if pd.api.types.is_list_like(labels) else [labels])
+        positions = self.network.nodes.get_indexer(asked)
         if (positions < 0).any():
-            raise InputError(f"{labels[positions < 0].tolist()[0]!r} is not a node of this level.")
+            raise InputError(f"{asked[positions < 0].tolist()[0]!r} is not a node of this level.")
         return positions
 
     def _table(self, dyads: prediction.Dyads) -> pd.DataFrame:
@@ -144,7 +144,7 @@ def levels_of(solution: Solution) -> tuple[Level, ...]:
 def stable_order(network: Adjacency, blocks: np.ndarray, n_blocks: int) -> np.ndarray:
     """An order that depends on the partition alone, not on the path that found it."""
     sizes = np.bincount(blocks, minlength=n_blocks)
-    degrees = np.bincount(blocks, np.diff(network.ties.indptr), n_blocks) / np.maximum(sizes, 1)
+    degrees = np.bincount(blocks, network.ties.sum(axis=1), n_blocks) / np.maximum(sizes, 1)
     first_nodes = np.full(n_blocks, len(blocks))
     np.minimum.at(first_nodes, blocks, np.arange(len(blocks)))
     return np.lexsort((first_nodes, -sizes, -degrees))

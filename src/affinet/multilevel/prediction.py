@@ -93,7 +93,7 @@ def most_expected_non_ties(
 
 
 def _ceilings(rates: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-    """An upper bound on rates[i] · τ[j] over all j: fill the best blocks as far as any node does."""
+    """Bound rates[i] · τ[j] over all j, by filling the best blocks as far as any node does."""
     order = np.argsort(-rates, axis=1)
     filled = probabilities.max(axis=0)[order].cumsum(axis=1).clip(max=1)
     return (np.take_along_axis(rates, order, axis=1) * np.diff(filled, prepend=0)).sum(axis=1)

@@ -1,18 +1,20 @@
 """Partitions for VEM to start from: spectral ones, splits, merges, and another level's blocks."""
 
-from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from affinet.inputs.validated import Adjacency
 from affinet.multilevel.kmeans import kmeans
 from affinet.multilevel.merging import Merger, merged
-from affinet.multilevel.model import UNKNOWN, Model, Partition, Solution
+from affinet.multilevel.model import MAX_BLOCKS, UNKNOWN, Model, Partition
 from affinet.multilevel.spectral import Embedding
+from affinet.threads import map_threads
 
 # Of all possible splits and merges of a level, only the most promising are fitted.
 _SPLITS = 4
-_MERGES = 2
+_MERGES = 3
 
 
 def spectral(embedding: Embedding, n_blocks: int, rng: np.random.Generator) -> Partition:
@@ -22,37 +24,67 @@ def spectral(embedding: Embedding, n_blocks: int, rng: np.random.Generator) -> P
     return Partition.of(kmeans(embedding.points[:, :dimensions], n_blocks, rng), n_blocks)
 
 
-def merges(solution: Solution, level: int) -> Iterator[Partition]:
-    q, blocks = solution.n_blocks[level], solution.partition.blocks[level]
-    losses = Merger(solution.estimates[level], q, solution.model.networks[level]).losses
-    for pair in np.argsort(losses, axis=None)[: min(_MERGES, q * (q - 1) // 2)]:
-        yield Partition.of(merged(blocks, *divmod(int(pair), q)), q - 1)
+def by_degree(embedding: Embedding, n_blocks: int, rng: np.random.Generator) -> Partition:
+    return Partition.of(kmeans(embedding.activity, n_blocks, rng), n_blocks)
+
+
+def merges(network: Adjacency, current: Partition, estimates: np.ndarray) -> list[Partition]:
+    (blocks,), (q,) = current.blocks, current.n_blocks
+    cheapest = np.argsort(Merger(estimates, q, network).losses, axis=None)
+    return [
+        Partition.of(merged(blocks, *divmod(int(pair), q)), q - 1)
+        for pair in cheapest[: min(_MERGES, q * (q - 1) // 2)]
+    ]
 
 
 def splits(
-    alone: Model, embedding: Embedding, current: Partition, rng: np.random.Generator
+    alone: Model, embedding: Embedding, current: Partition, rng: np.random.Generator, threads: int
 ) -> list[Partition]:
     """Halve blocks by their place in the embedding, or by degree. ``alone`` is that one level."""
     (blocks,), (q,) = current.blocks, current.n_blocks
     members = [np.flatnonzero(blocks == block) for block in range(q)]
-    scored = []
-    for features in embedding.points, np.sqrt(embedding.degrees):
+
+    def halve(features: np.ndarray, rng: np.random.Generator) -> list[_Split]:
         leaving = np.zeros(len(blocks), bool)
         for nodes in members:
             if len(nodes) > 1:
-                leaving[nodes] = kmeans(features[nodes], 2, rng, restarts=2)
+                leaving[nodes] = kmeans(features.take(nodes, axis=0), 2, rng, restarts=2)
         gains = _split_gains(alone, blocks, q, leaving)
-        scored += [(gains[block], block, leaving) for block in range(q) if gains[block] > 0]
-    scored.sort(key=lambda split: -split[0])
-    return [
-        Partition.of(np.where(leaving & (blocks == block), np.int8(q), blocks), q + 1)
-        for _, block, leaving in scored[:_SPLITS]
-    ]
+        return [_Split(gains[b], b, nodes[leaving[nodes]]) for b, nodes in enumerate(members)]
+
+    ways = embedding.points, embedding.activity
+    found = map_threads(
+        lambda way: halve(*way), zip(ways, rng.spawn(len(ways)), strict=True), threads
+    )
+    ranked = sorted((s for splits in found for s in splits if s.gain > 0), key=lambda s: -s.gain)
+    proposed = [_apply(blocks, q, [split]) for split in ranked[:_SPLITS]]
+    if q > _SPLITS:
+        # With many blocks, one split a round would take too many rounds.
+        price = alone.penalty([q + 1]) - alone.penalty([q])
+        best_of_each = {split.block: split for split in reversed(ranked) if split.gain > price}
+        together = sorted(best_of_each.values(), key=lambda s: -s.gain)[
+            : min(q // 2, MAX_BLOCKS - q)
+        ]
+        proposed += [_apply(blocks, q, together)] if len(together) > 1 else []
+    return proposed
+
+
+class _Split(NamedTuple):
+    gain: float
+    block: int
+    leaving: np.ndarray
+
+
+def _apply(blocks: np.ndarray, q: int, chosen: list[_Split]) -> Partition:
+    blocks = blocks.copy()
+    for new_block, split in enumerate(chosen, q):
+        blocks[split.leaving] = new_block
+    return Partition.of(blocks, q + len(chosen))
 
 
 def _split_gains(alone: Model, blocks: np.ndarray, q: int, leaving: np.ndarray) -> np.ndarray:
     """One pass over the ties scores every split: it gains what undoing it would lose."""
-    halves = np.where(leaving, blocks + np.int16(q), blocks).astype(np.int8)
+    halves = blocks + np.int8(q) * leaving
     _, estimates = alone.count(Partition.of(halves, 2 * q))
     return Merger(estimates[0], 2 * q, alone.networks[0]).losses.diagonal(q)
 

@@ -4,7 +4,7 @@ import html
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from affinet.inputs.settings import whole_number
 from affinet.multilevel import bootstrap, identifiability
 from affinet.multilevel.independence import permutation_p_value
 from affinet.multilevel.level import Level, stable_order
+from affinet.multilevel.model import MAX_BLOCKS
 from affinet.threads import serial_blas, thread_count
 
 
@@ -119,10 +120,10 @@ class ChainFit:
             )
 
     def identifiability(self) -> pd.DataFrame:
-        """The sufficient conditions for identifiability. A fit that fails one may still be sound."""
+        """The sufficient conditions for identifiability. A fit can fail them and be sound."""
         return identifiability.check(self.levels, self.affiliations)
 
-    def save(self, path: str | PathLike[str]) -> None:
+    def save(self, path: str | Path) -> None:
         """Write the fit to a file that `affinet.load` reads."""
         storage.save(self, path)
 
@@ -134,6 +135,8 @@ class ChainFit:
             yield line, None
         if not self.converged:
             yield "NOT CONVERGED: the bound was still rising when variational EM stopped.", None
+        if any(level.n_blocks == MAX_BLOCKS for level in self.levels):
+            yield f"The limit of {MAX_BLOCKS} blocks was reached; the data may hold more.", None
         for number, level in enumerate(self.levels):
             name = f"Level {number}" if len(self.levels) > 1 else "Network"
             yield f"{name}: {level!r}. Connectivity:", level.connectivity

@@ -1,5 +1,6 @@
 """The search over block counts. One procedure serves the plain and the multilevel model."""
 
+import functools
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from affinet.multilevel import proposals
 from affinet.multilevel.merging import Merger
 from affinet.multilevel.model import Model, Partition, Solution
 from affinet.multilevel.spectral import Embedding
-from affinet.threads import map_threads
+from affinet.threads import each_result
 
 # VEM runs until a sweep gains this much per node; contenders then run on to the finer figure.
 _ROUGH, _FINE = 2e-4, 1e-6
@@ -18,6 +19,10 @@ _ROUGH, _FINE = 2e-4, 1e-6
 _CONTENTION = 3.0
 # Smaller gains in the criterion are not worth another round.
 _PROGRESS = 0.1
+# Of solutions that differ by less, the first is kept.
+_ROUNDING = 1e-8
+# A climb that has stalled tries the neighbours of this many runners-up before it ends.
+_RIVALS = 3
 
 
 @dataclass(frozen=True)
@@ -33,11 +38,12 @@ class Effort:
     tick: Callable[[], None]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Visit:
     """The best fit seen at some block counts, without its bulky τ."""
 
     partition: Partition
+    estimates: np.ndarray
     icl: float
     bic: float
     bound: float
@@ -52,39 +58,50 @@ class Search:
         self.visits: dict[tuple[int, ...], Visit] = {}
         self.score = -math.inf
         self.best: Solution
-        self._climbed_to = -math.inf
+        self._expanded: dict[tuple[int, ...], float] = {}
         self._tried: set[int] = set()
 
     def explore(self, starts: Iterable[Partition]) -> None:
         """Fit each start. All face the same score to beat, so threads cannot change the result."""
         fresh = [start for start in starts if self._is_new(start)]
-        batch = 2 * self.effort.threads if self.effort.threads > 1 else 1
-        to_beat = self.score
-        for begin in range(0, len(fresh), batch):
-            for solutions in map_threads(
-                lambda start: self._descend(start, to_beat),
-                fresh[begin : begin + batch],
-                self.effort.threads,
-            ):
-                for solution in solutions:
-                    self._record(solution)
-                self.effort.tick()
+        descend = functools.partial(self._descend, to_beat=self.score)
+        for solutions in each_result(descend, fresh, self.effort.threads):
+            for solution in solutions:
+                self._record(solution)
+            self.effort.tick()
 
     def climb(self) -> None:
-        """Try the best solution's neighbours, level by level, until none is better."""
-        while self.score > self._climbed_to + _PROGRESS:
-            self._climbed_to = self.score
+        """Try the neighbours of the best solution and of its close rivals, until none is better."""
+        while visit := self._next_to_expand():
+            self._expanded[visit.partition.n_blocks] = self._value(visit)
             for level in range(len(self.allowed)):
-                current = self.best.partition
-                self.explore(current.replace(level, new) for new in self._neighbours(level))
+                before, current = self.score, visit.partition
+                self.explore(current.replace(level, new) for new in self._neighbours(visit, level))
+                if self.score > before + _PROGRESS:
+                    visit = self.visits[self.best.n_blocks]
 
-    def _neighbours(self, level: int) -> Iterator[Partition]:
-        best, effort, position = self.best, self.effort, self.model.levels[level]
-        if best.n_blocks[level] > self.allowed[level].start:
-            yield from proposals.merges(best, level)
+    def _next_to_expand(self) -> Visit | None:
+        """ICL is rugged where blocks are faint, so a rival may be close in either criterion."""
+        for visit in sorted(self.visits.values(), key=self._value, reverse=True)[: 1 + _RIVALS]:
+            value = self._value(visit)
+            is_close = value > self.score - _CONTENTION or visit.bic > self.best.bic - _CONTENTION
+            if (
+                is_close
+                and value > self._expanded.get(visit.partition.n_blocks, -math.inf) + _PROGRESS
+            ):
+                return visit
+        return None
+
+    def _neighbours(self, visit: Visit, level: int) -> Iterator[Partition]:
+        effort, position, current = (
+            self.effort,
+            self.model.levels[level],
+            visit.partition.level(level),
+        )
+        yield from proposals.merges(self.model.networks[level], current, visit.estimates[level])
         if self.allowed[level][-1] > 1:
             alone, embedding = effort.alone[position], effort.embeddings[position]
-            yield from proposals.splits(alone, embedding, best.partition.level(level), effort.rng)
+            yield from proposals.splits(alone, embedding, current, effort.rng, effort.threads)
 
     def _is_new(self, start: Partition) -> bool:
         key = hash((start.n_blocks, *(blocks.tobytes() for blocks in start.blocks)))
@@ -140,9 +157,13 @@ class Search:
 
     def _record(self, solution: Solution) -> None:
         value, earlier = self._value(solution), self.visits.get(solution.n_blocks)
-        if earlier is None or value > self._value(earlier):
+        if earlier is None or value > self._value(earlier) + _ROUNDING:
             self.visits[solution.n_blocks] = Visit(
-                solution.partition, solution.icl, solution.bic, float(solution.bounds[-1])
+                solution.partition,
+                solution.estimates,
+                solution.icl,
+                solution.bic,
+                float(solution.bounds[-1]),
             )
-        if value > self.score:
+        if value > self.score + _ROUNDING:
             self.best, self.score = solution, value

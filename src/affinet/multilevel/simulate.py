@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from affinet.errors import InputError
-from affinet.inputs.settings import one_of, whole_number
+from affinet.inputs.settings import one_of, per_level, whole_number
 from affinet.inputs.validated import Adjacency, Family
 
 MAX_EXPECTED_TIES = 500_000_000
@@ -69,9 +69,9 @@ def simulate_multilevel(
     one_of("affiliation", affiliation, ("preferential", "uniform", "identity"))
     if affiliation == "identity" and len(set(sizes)) > 1:
         raise InputError(f"Identity affiliations need levels of one size, not {sizes}.")
-    directions = _per_level("directed", directed, levels)
-    families = _per_level("family", family, levels)
-    hidden = _per_level("unobserved", unobserved, levels)
+    directions = per_level("directed", directed, levels)
+    families = per_level("family", family, levels)
+    hidden = per_level("unobserved", unobserved, levels)
     for name, chance in (
         ("unaffiliated", unaffiliated),
         ("multiple", multiple),
@@ -182,14 +182,6 @@ def _hide(
         hidden = draw_ties(np.zeros(size, int), np.array([[chance]]), directed, "bernoulli", rng)
         ties = ties - ties * hidden
     return Adjacency(pd.RangeIndex(size), ties, hidden, np.ones(size, bool), bool(directed), family)
-
-
-def _per_level(name: str, value: Any, levels: int) -> list[Any]:
-    if np.ndim(value) == 0:
-        return [value] * levels
-    if len(value) != levels:
-        raise InputError(f"{name} needs one value, or one for each of the {levels} levels.")
-    return list(value)
 
 
 def _checked_connectivity(connectivity: ArrayLike, directed: bool, family: Family) -> np.ndarray:

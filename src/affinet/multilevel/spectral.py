@@ -21,11 +21,12 @@ class Embedding(NamedTuple):
     """``points`` is nodes × dimensions × directions, strongest dimension first.
 
     ``signals`` counts the dimensions that stand out of the noise: a guess at the block count.
+    ``activity`` is the root of the out- and in-degree, which varies alike at every degree.
     """
 
     points: np.ndarray
     signals: int
-    degrees: np.ndarray
+    activity: np.ndarray
 
 
 def embed(
@@ -45,7 +46,7 @@ def embed(
             break
         width += max(LANES, width // 2 // LANES * LANES)
     sides = [images, basis * strengths] if chain.directed[level] else [images]
-    return Embedding(np.stack(sides, axis=2), signals, matrix.degrees)
+    return Embedding(np.stack(sides, axis=2), signals, np.sqrt(matrix.degrees))
 
 
 class _RegularizedAdjacency:

@@ -18,13 +18,24 @@ from typing import NamedTuple
 import numpy as np
 
 from affinet.compilation import kernel, step
-from affinet.lanes import LANES, aligned_zeros, exp, lane_max, lane_sum, load, repeat, store
+from affinet.lanes import (
+    LANES,
+    aligned_zeros,
+    exp,
+    lane_max,
+    lane_sum,
+    load,
+    prefetch,
+    repeat,
+    store,
+)
 from affinet.multilevel.chain import (
     AFFILIATED,
     DYADS_IN,
     DYADS_OUT,
     MEMBERS,
     PARENTS,
+    READ_AHEAD,
     RELATIONS,
     TIES_IN,
     TIES_OUT,
@@ -38,7 +49,7 @@ _SMALLEST, _LARGEST = 1e-16, 1 - 1e-12
 _NEGLIGIBLE_COUNT = 1e-9
 _IMPOSSIBLE = -1e30
 # A run is given up if this many more sweeps, each as good as the last, would not be enough.
-_PATIENCE = 8
+_PATIENCE = 16
 
 _EVERYONE, _RESPONDENTS = range(2)
 # Counts and tables have a slot for the block proportions, after those of the relations.
@@ -71,7 +82,7 @@ def maximize_bound(
     tolerance: float,
     needed: float = -math.inf,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Improve τ in place, until a sweep gains less than ``tolerance`` or ``needed`` is out of reach.
+    """Improve τ in place, until a sweep gains under ``tolerance`` or ``needed`` is out of reach.
 
     Returns the bound after each sweep, and the estimates.
     """
@@ -169,6 +180,7 @@ def partner_sum(
     for entry in range(
         np.uint64(chain.start[relation, node]), np.uint64(chain.start[relation, node + 1])
     ):
+        prefetch(rows, (chain.partner[entry + np.uint64(READ_AHEAD)] - offset, lane))
         total += chain.weight[entry] * load(rows, (chain.partner[entry] - offset, lane))
     return total
 

@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+import affinet
+from affinet import InputError
+
+ALPHA = np.array([[0.5, 0.1], [0.1, 0.9]])
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize(
+    ("family", "law"), [("bernoulli", stats.bernoulli), ("poisson", stats.poisson)]
+)
+def test_ties_follow_their_distribution(directed, family, law):
+    alpha = (ALPHA + directed * np.array([[0, 0.2], [0, 0]])) * (3 if family == "poisson" else 1)
+    data = affinet.simulate_sbm(500, alpha, [0.4, 0.6], directed=directed, family=family)
+    ties, (blocks,) = data.networks[0].ties.toarray(), data.blocks
+    assert not ties.diagonal().any()
+    assert (ties == ties.T).all() != directed
+    for q, r in np.ndindex(2, 2):
+        values = ties[np.outer(blocks == q, blocks == r) & ~np.eye(500, dtype=bool)].astype(int)
+        np.testing.assert_allclose(
+            np.bincount(values, minlength=6)[:6] / len(values),
+            law.pmf(range(6), alpha[q, r]),
+            atol=0.015,
+        )
+
+
+def test_blocks_follow_the_mixture_over_affiliations():
+    gamma, sparse_alpha = np.array([[0.9, 0.3], [0.1, 0.7]]), ALPHA * 1e-5
+    data = affinet.simulate_multilevel(
+        [60_000, 500], [sparse_alpha] * 2, [gamma], [0.25, 0.75], multiple=0.5, unaffiliated=0.2
+    )
+    (links,), (lower, upper) = data.affiliations, data.blocks
+    counts, share = np.diff(links.indptr), links @ upper
+    np.testing.assert_allclose(np.bincount(counts) / 60_000, [0.2, 0.4, 0.4], atol=0.01)
+    np.testing.assert_allclose(
+        [lower[(share == s) & (counts > 0)].mean() for s in (0, 0.5, 1)], [0.1, 0.4, 0.7], atol=0.02
+    )
+    assert lower[counts == 0].mean() == pytest.approx(0.55, abs=0.02)
+
+
+def test_preferential_affiliation_is_polyas_urn():
+    # With two hosts, the urn makes every split of the members equally likely.
+    rng = np.random.default_rng(0)
+    sizes = [
+        affinet.simulate_multilevel([4, 2], [[[0]]] * 2, [[[1]]], [1], seed=rng)
+        .affiliations[0]
+        .indices.sum()
+        for _ in range(600)
+    ]
+    assert stats.chisquare(np.bincount(sizes, minlength=5)).pvalue > 0.001
+
+
+def test_hidden_dyads_leave_the_ties():
+    data = affinet.simulate_sbm(200, ALPHA, [0.5, 0.5], unobserved=0.3)
+    hidden = data.networks[0].unobserved.toarray()
+    assert hidden.mean() == pytest.approx(0.3, abs=0.015)
+    np.testing.assert_array_equal(
+        data.networks[0].ties.toarray(), data.complete[0].toarray() * (1 - hidden)
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"connectivity": [ALPHA * 2, ALPHA]}, "probability of 1.8"),
+        ({"connectivity": [np.triu(ALPHA), ALPHA]}, "symmetric"),
+        ({"mixing": [[[0.5, 0.5], [0.4, 0.6]]]}, "sum to 1 in each column"),
+        ({"mixing": []}, "one mixing matrix fewer"),
+        ({"proportions": [1]}, r"shape \(2,\)"),
+        ({"affiliation": "identity"}, "levels of one size"),
+        ({"unobserved": 2}, "between 0 and 1"),
+        ({"sizes": [100_000, 10]}, "the limit is"),
+    ],
+)
+def test_impossible_designs_are_named(change, message):
+    design = {
+        "sizes": [20, 10],
+        "connectivity": [ALPHA] * 2,
+        "mixing": [np.eye(2)],
+        "proportions": [0.5, 0.5],
+    }
+    with pytest.raises(InputError, match=message):
+        affinet.simulate_multilevel(**design | change)

@@ -67,4 +67,4 @@ def test_icl_matches_and_the_search_keeps_up_with_mlvsbm(shared):
         margins.append(affinet.fit_multilevel(*data).icl - result.icl)
     assert len(margins) == 32
     assert min(margins) > -3
-    assert np.mean(margins) > -0.05
+    assert np.mean(margins) > -1e-3

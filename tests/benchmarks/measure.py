@@ -1,0 +1,76 @@
+"""CPU time and peak memory, for us and for peers in other processes."""
+
+import json
+import os
+import resource
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+import pandas as pd
+
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+
+
+def timed(function, *arguments, **options):
+    """The function's result, and the CPU seconds that it took."""
+    start = time.process_time()
+    result = function(*arguments, **options)
+    return result, time.process_time() - start
+
+
+def isolated(function, *arguments):
+    """Run a module-level function in a fresh process. Returns its result and the peak MB."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(_with_peak, function, arguments).result()
+
+
+def _with_peak(function, arguments):
+    return function(*arguments), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def has_r_package(name):
+    return _is_installed(name, ["Rscript", "-e", f"library({name})"])
+
+
+def peer_python():
+    """Peers that need an environment of their own are run with $PEER_PYTHON."""
+    return os.environ.get("PEER_PYTHON", sys.executable)
+
+
+def has_python_package(name):
+    return _is_installed(name, [peer_python(), "-c", f"import {name}"])
+
+
+def _is_installed(name, probe):
+    if shutil.which(probe[0]) and subprocess.run(probe, capture_output=True).returncode == 0:
+        return True
+    print(f"{name} is not installed, so it is left out.")
+    return False
+
+
+def run_peer(*command):
+    """Run a peer on one thread. It writes JSON to the path given last. Returns that and peak MB."""
+    with tempfile.TemporaryDirectory() as folder:
+        answer = Path(folder) / "answer.json"
+        process = subprocess.Popen(
+            [*map(str, command), answer],
+            env=os.environ | ONE_THREAD,
+            stdout=subprocess.DEVNULL,
+            cwd=folder,
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            raise subprocess.CalledProcessError(process.returncode, command)
+        return json.loads(answer.read_text()), usage.ru_maxrss / 1024
+
+
+def report(title, rows):
+    table = pd.DataFrame(rows).to_string(index=False, na_rep="", float_format="{:.4g}".format)
+    print(f"\n{title}\n{table}", flush=True)

@@ -32,6 +32,11 @@ _CLASSES = {
     "Attendance": "affinet.inputs.validated",
     "Covariates": "affinet.inputs.validated",
     "Hierarchy": "affinet.inputs.validated",
+    "ExploredModel": "affinet.multilevel.results",
+    "IndependentFit": "affinet.multilevel.results",
+    "Level": "affinet.multilevel.level",
+    "MultilevelFit": "affinet.multilevel.results",
+    "SBMFit": "affinet.multilevel.results",
 }
 
 

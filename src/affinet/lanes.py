@@ -111,10 +111,10 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
         address = builder.bitcast(
             _address(context, builder, signature, arguments), cgutils.voidptr_t
         )
-        for_reading, keep_close, as_data = map(cgutils.int32_t, (0, 3, 1))
+        for_reading, into_second_level, as_data = map(cgutils.int32_t, (0, 2, 1))
         kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, for_reading, keep_close, as_data])
+        builder.call(function, [address, for_reading, into_second_level, as_data])
 
     return (types.void(array, index), generate) if _is_row_of_doubles(array, index) else None
 

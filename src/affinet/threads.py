@@ -4,7 +4,7 @@ import functools
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -46,9 +46,11 @@ def map_threads(
     return list(each_result(function, items, threads))
 
 
-def serial_blas() -> AbstractContextManager[object]:
+@contextmanager
+def serial_blas() -> Iterator[None]:
     """Keep BLAS on the calling thread. Its own threads spin, and can change how sums round."""
-    return _blas().limit(limits=1)
+    with _blas().limit(limits=1):
+        yield
 
 
 @functools.cache

@@ -16,7 +16,7 @@ RELATIONS = 6
 UNAFFILIATED, AFFILIATED = range(2)
 
 # Kernels fetch a partner's τ this many entries early, so ``partner`` is longer by as many.
-READ_AHEAD = 48
+READ_AHEAD = 128
 
 
 class Chain(NamedTuple):
@@ -33,6 +33,7 @@ class Chain(NamedTuple):
     start: np.ndarray
     partner: np.ndarray
     weight: np.ndarray
+    weighted: np.ndarray  # by relation: whether any weight differs from 1
 
 
 def stack(hierarchy: Hierarchy) -> Chain:
@@ -42,7 +43,7 @@ def stack(hierarchy: Hierarchy) -> Chain:
     entries = sum(matrix.nnz for matrix, _ in pieces.values())
     start = np.empty((RELATIONS, first[-1] + 1), np.int64)
     partner, weight = np.zeros(entries + READ_AHEAD, np.uint32), np.empty(entries)
-    filled = 0
+    weighted, filled = np.zeros(RELATIONS, bool), 0
     for relation, level in np.ndindex(RELATIONS, len(networks)):
         rows = start[relation, first[level] : first[level + 1] + 1]
         rows[:] = filled
@@ -53,6 +54,7 @@ def stack(hierarchy: Hierarchy) -> Chain:
             partner[span] = matrix.indices
             partner[span] += int(first[partner_level])
             weight[span] = matrix.data
+            weighted[relation] |= (matrix.data != 1).any()
             filled = span.stop
     return Chain(
         first=first,
@@ -63,6 +65,7 @@ def stack(hierarchy: Hierarchy) -> Chain:
         start=start,
         partner=partner,
         weight=weight,
+        weighted=weighted,
     )
 
 

@@ -6,6 +6,7 @@ from scipy import sparse
 from affinet.errors import InputError
 from affinet.inputs.validated import Adjacency
 from affinet.multilevel.model import observed_dyads
+from affinet.threads import serial_blas
 
 MAX_IMPUTED = 100_000_000
 _VALUES_PER_BATCH = 1_000_000
@@ -15,6 +16,7 @@ _TIE = 1e-9
 Dyads = tuple[np.ndarray, np.ndarray]
 
 
+@serial_blas()
 def expected_ties(probabilities: np.ndarray, connectivity: np.ndarray, dyads: Dyads) -> np.ndarray:
     sources, targets = dyads
     expected = np.empty(len(sources))
@@ -58,6 +60,7 @@ def least_expected_ties(
     return sources[order], targets[order]
 
 
+@serial_blas()
 def most_expected_non_ties(
     network: Adjacency, probabilities: np.ndarray, connectivity: np.ndarray, top: int
 ) -> Dyads:

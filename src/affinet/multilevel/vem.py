@@ -20,6 +20,7 @@ import numpy as np
 from affinet.compilation import kernel, step
 from affinet.lanes import (
     LANES,
+    Lanes,
     aligned_zeros,
     exp,
     lane_max,
@@ -174,14 +175,15 @@ def _sweep(chain: Chain, state: _State, moving: bool) -> float:
 @step
 def partner_sum(
     chain: Chain, relation: int, node: int, rows: np.ndarray, offset: int, lane: int
-) -> float:
+) -> Lanes:
     """The weighted sum of a node's partners' rows. Node ``offset`` has the first row."""
-    total = repeat(0.0)
-    for entry in range(
-        np.uint64(chain.start[relation, node]), np.uint64(chain.start[relation, node + 1])
-    ):
+    total, weighted = repeat(0.0), chain.weighted[relation]
+    # Unsigned indices spare numba its check for negative ones.
+    begin, end = np.uint64(chain.start[relation, node]), np.uint64(chain.start[relation, node + 1])
+    for entry in range(begin, end):
         prefetch(rows, (chain.partner[entry + np.uint64(READ_AHEAD)] - offset, lane))
-        total += chain.weight[entry] * load(rows, (chain.partner[entry] - offset, lane))
+        row = load(rows, (chain.partner[entry] - offset, lane))
+        total += chain.weight[entry] * row if weighted else row
     return total
 
 
@@ -255,7 +257,7 @@ def _add_to_counts(
 
 
 @step
-def _add(array: np.ndarray, index: tuple[int, ...], value: float) -> None:
+def _add(array: np.ndarray, index: tuple[int, ...], value: Lanes) -> None:
     store(array, index, load(array, index) + value)
 
 

@@ -1,4 +1,4 @@
-"""Atomic writes, and fits saved as a zip archive of JSON and ``.npy`` files."""
+"""Fits saved as a zip archive of JSON and ``.npy`` files."""
 
 import contextlib
 import dataclasses
@@ -6,7 +6,6 @@ import importlib
 import json
 import os
 import re
-import secrets
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -18,6 +17,7 @@ import pandas as pd
 from scipy import sparse
 
 import affinet
+from affinet.atomic import atomic_path
 from affinet.errors import InputError
 
 FORMAT = "affinet-fit"
@@ -38,21 +38,6 @@ _CLASSES = {
     "MultilevelFit": "affinet.multilevel.results",
     "SBMFit": "affinet.multilevel.results",
 }
-
-
-@contextlib.contextmanager
-def atomic_path(path: str | Path) -> Iterator[Path]:
-    """A draft to write, with the same suffix. It becomes ``path`` only if the block succeeds."""
-    path = Path(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".draft-{secrets.token_hex(6)}{path.suffix}")
-    try:
-        yield draft
-        with draft.open("rb+") as written:
-            os.fsync(written.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def save(fit: Any, path: str | Path) -> None:

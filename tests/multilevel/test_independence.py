@@ -7,16 +7,8 @@ from sklearn.metrics import mutual_info_score
 
 import affinet
 from affinet.multilevel.independence import permutation_p_value
+from tests.multilevel.calibration import decisions
 from tests.multilevel.cases import paper_design
-
-
-def decisions(replicates, **design):
-    fits = [
-        affinet.fit_multilevel(data.networks, data.affiliations, seed=seed)
-        for seed in range(replicates)
-        for data in [paper_design(seed, **design)]
-    ]
-    return np.mean([fit.interdependent for fit in fits]), np.array([fit.p_value for fit in fits])
 
 
 @pytest.mark.parametrize(

@@ -2,20 +2,12 @@ import numpy as np
 import pytest
 
 import affinet
+from tests.multilevel.calibration import coverage
 from tests.multilevel.cases import paper_design, planted, silence
 
 
 def test_bootstrap_intervals_cover_the_truth_and_no_more_than_they_should():
-    # Unequal degrees fix the order of the blocks.
-    alphas, gamma = [[[0.5, 0.1], [0.1, 0.2]], [[0.7, 0.1], [0.1, 0.3]]], [[0.8, 0.3], [0.2, 0.7]]
-    truth, covered = np.ravel([alphas[0], gamma, alphas[1]]), []
-    for seed in range(25):
-        data = affinet.simulate_multilevel(
-            [120, 60], alphas, [gamma], [0.5, 0.5], multiple=0.3, unobserved=0.1, seed=seed
-        )
-        table = affinet.fit_multilevel(data.networks, data.affiliations, 2).intervals(60, 0.8, seed)
-        covered.append((table["lower"] <= truth) & (truth <= table["upper"]))
-    assert 0.68 < np.mean(covered) < 0.9
+    assert 0.68 < coverage(25, 60, 0.8, multiple=0.3, unobserved=0.1).mean(axis=None) < 0.9
 
 
 def test_non_respondents_widen_the_intervals():

@@ -62,12 +62,19 @@ class _RegularizedAdjacency:
         self.degrees = np.hstack([sent, received])
         mean = sent.mean() or 1.0
         self.row_scale, self.column_scale = (sent + mean) ** -0.5, (received + mean) ** -0.5
-        # Without blocks, singular values end at twice the root of a row's variance.
-        density = 0 if chain.poisson[level] else mean / len(ones)
-        variance = (
-            (sent * self.row_scale**2).mean() * (received * self.column_scale**2).mean() / mean
-        )
-        self.noise_edge = 2 * math.sqrt(variance * (1 - density)) * (1 + 0.5 / max(mean, 1)) + 1e-6
+        self.noise_edge = self._noise_edge(sent, received, mean)
+
+    def _noise_edge(self, sent: np.ndarray, received: np.ndarray, mean: float) -> float:
+        """Without blocks, singular values end near twice the root of a row's variance."""
+        begin, end = self.chain.start[TIES_OUT, [self.first, self.last]]
+        values, density = self.chain.weight[begin:end], mean / len(sent)
+        dispersion = max(values @ values / (mean * len(sent)) - density, 0)
+        rows, columns = sent * self.row_scale**2, received * self.column_scale**2
+        # Root mean squares, because it is the busier nodes that set the edge.
+        variance = math.sqrt(np.vdot(rows, rows) * np.vdot(columns, columns)) / len(sent)
+        # Sparseness and the empty diagonal each push the edge a little further out.
+        bulk = 2 * math.sqrt(dispersion * variance / mean) * (1 + 0.5 / max(mean, 1))
+        return bulk + density / (2 * mean)
 
     def times(self, vectors: np.ndarray) -> np.ndarray:
         return self._product(TIES_OUT, self.row_scale, self.column_scale, vectors)

@@ -1,6 +1,6 @@
 """Who belongs to what, from a matrix or a list of pairs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -37,7 +37,7 @@ def affiliation_labels(affiliation: Affiliation) -> tuple[Any, Any, str]:
 
 
 def affiliation_weights(
-    affiliation: Affiliation, lower: pd.Index, upper: pd.Index, names: tuple[str, str]
+    affiliation: Affiliation, lower: pd.Index, upper: pd.Index, names: Sequence[str]
 ) -> sparse.csr_array:
     """Lower × upper weights whose rows sum to 1, or are empty. ``names`` are the levels'."""
     members, groups, source = affiliation_labels(affiliation)
@@ -73,9 +73,11 @@ def affiliation_weights(
 
 def _lists_pairs(frame: pd.DataFrame, groups: pd.Index | None) -> bool:
     names = set(frame.columns)
-    if len(names) != 2 and not (len(names) == 3 and "weight" in names):
+    if frame.attrs.get("layout") == "matrix" or len(names) != 2 + ("weight" in names):
         return False
+    if groups is not None and names == {0, 1}:
+        return names != set(groups[:3])
     if groups is not None:
-        return names != set(groups[: len(names) + 1])
+        return not frame.columns.isin(groups).any()
     numeric = all(kind.kind in "biuf" for kind in frame.dtypes)
     return not (numeric and frame.isin([0, 1]).all(axis=None))

@@ -88,7 +88,7 @@ def as_pairs(data: Any, role: str) -> pd.DataFrame:
             "Name it 'weight' if they are the ties' values, or else drop it."
         )
     pairs = data[ends].set_axis(["source", "target", "weight"][: len(ends)], axis=1)
-    pairs.attrs = {"source": source}
+    pairs.attrs = {**data.attrs, "source": source}
     return pairs
 
 
@@ -175,10 +175,9 @@ def _rows_as_frame(rows: Any, source: str) -> pd.DataFrame:
 
 
 def _ends(pairs: pd.DataFrame, nodes: pd.Index) -> tuple[np.ndarray, np.ndarray]:
-    source, among = pairs.attrs["source"], "the nodes in the node list"
-    return locate(pairs["source"], nodes, source, among), locate(
-        pairs["target"], nodes, source, among
-    )
+    source, among = pairs.attrs["source"], f"the nodes of {pairs.attrs.get('nodes', 'the network')}"
+    senders, receivers = (locate(pairs[end], nodes, source, among) for end in ("source", "target"))
+    return senders, receivers
 
 
 def _refuse_mirrored_counts(ties: sparse.csr_array, source: str) -> None:

@@ -16,11 +16,16 @@ from affinet.inputs.validated import Adjacency, Hierarchy
 
 
 def as_hierarchy(
-    networks: Sequence[Any], affiliations: Sequence[Any], directed: Any = None, family: Any = None
+    networks: Sequence[Any],
+    affiliations: Sequence[Any],
+    directed: Any = None,
+    family: Any = None,
+    names: Sequence[str] | None = None,
 ) -> Hierarchy:
     """Check networks, lowest level first, and the affiliations between neighbouring levels.
 
-    ``directed`` and ``family`` are None, one value, or one value per level.
+    ``directed`` and ``family`` are None, one value, or one value per level. Messages call the
+    levels by their ``names``.
     """
     if not isinstance(networks, list | tuple) or not networks:
         raise InputError("networks must be a list with one network per level, lowest first.")
@@ -31,7 +36,7 @@ def as_hierarchy(
             f"levels among the {n_levels} networks."
         )
     roles = [f"network {level}" for level in range(n_levels)] if affiliations else ["the network"]
-    names = [
+    names = names or [
         source_of(getattr(network, "edges", network), role)
         for network, role in zip(networks, roles, strict=True)
     ]
@@ -51,13 +56,17 @@ def as_hierarchy(
         list_adjacency(level, _nodes(level, mentioned)) if isinstance(level, Network) else level
         for level, mentioned in zip(levels, mentions, strict=True)
     )
-    weights = tuple(
-        affiliation_weights(
-            link, checked[at].nodes, checked[at + 1].nodes, (names[at], names[at + 1])
-        )
-        for at, link in enumerate(links)
-    )
-    return Hierarchy(checked, weights)
+    weights = []
+    for lower, link in enumerate(links):
+        sides = [
+            # An array that comes with a checked network is already in its order.
+            pd.RangeIndex(len(checked[at].nodes))
+            if labels is None and isinstance(networks[at], Adjacency)
+            else checked[at].nodes
+            for at, labels in enumerate(affiliation_labels(link)[:2], start=lower)
+        ]
+        weights.append(affiliation_weights(link, sides[0], sides[1], names[lower : lower + 2]))
+    return Hierarchy(checked, tuple(weights))
 
 
 def _as_level(network: Any, directed: Any, family: Any, role: str) -> Adjacency | Network:

@@ -1,0 +1,83 @@
+"""Read, fit, and write the results."""
+
+import math
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import affinet
+from affinet.analysis import folder, spreadsheets
+from affinet.analysis.blocks import analyse_levels
+from affinet.analysis.clusters import analyse_attendance
+from affinet.analysis.options import check, input_files
+from affinet.analysis.outcome import Outcome, Progress
+
+_ALWAYS_WRITTEN = (folder.SUMMARY, "summary.txt", "memberships.csv", "fit.zip")
+
+
+def analyse(
+    options: Mapping[str, Any],
+    out: str | PathLike[str],
+    *,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> str:
+    """Fit the files that ``options`` name, write the results to ``out``, and return a summary.
+
+    The options are the command line's, as docs/cli.md lists them.
+    """
+    options, out = check(options), Path(out)
+    folder.refuse_clashes(out, _ALWAYS_WRITTEN)
+    notes: list[str] = []
+    with folder.staging(out) as drafts:
+        fit_files = analyse_attendance if options["model"] == "manet" else analyse_levels
+        outcome = fit_files(options, notes.append, threads, progress)
+        text = "\n".join([*notes, "", repr(outcome.fit)])
+        (drafts / "summary.txt").write_text(f"{text}\n", "utf-8", "backslashreplace")
+        _write_tables(outcome, drafts)
+        outcome.fit.save(drafts / "fit.zip")
+        if options.get("figures", True):
+            from affinet.plots import save_figures
+
+            save_figures(outcome.fit, drafts / "figures", outcome.level_names)
+        folder.publish(drafts, out, _summary(options, outcome, notes))
+    return text
+
+
+def _write_tables(outcome: Outcome, drafts: Path) -> None:
+    for name, table in outcome.tables.items():
+        spreadsheets.write_csv(table, drafts / f"{name}.csv")
+    if len(memberships := outcome.tables["memberships"]) <= spreadsheets.MOST_WORKBOOK_ROWS:
+        spreadsheets.write_workbook(memberships, drafts / "memberships.xlsx")
+
+
+def _summary(options: dict[str, Any], outcome: Outcome, notes: list[str]) -> dict[str, Any]:
+    settings = {"seed": 0, **options, **outcome.settings}
+    summary = {
+        "version": affinet.__version__,
+        "model": settings.pop("model"),
+        "seed": settings.pop("seed"),
+        "settings": settings,
+        "inputs": [
+            {"path": name, "sha256": folder.sha256(Path(name))} for name in input_files(options)
+        ],
+        "notes": notes,
+        "data": outcome.data,
+        "results": outcome.results,
+    }
+    return _as_json(summary)
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {str(key): _as_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return list(map(_as_json, value))
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return str(value) if isinstance(value, PathLike) else value

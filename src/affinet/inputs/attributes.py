@@ -1,0 +1,121 @@
+"""Tables with one row per node, actor or event: node lists and covariates."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from affinet.errors import InputError
+from affinet.inputs.grids import label_column
+from affinet.inputs.labels import show
+from affinet.inputs.lists import refuse_missing_header
+from affinet.inputs.tables import Note, Table, plain
+from affinet.inputs.values import MISSING, numbers, parse, used_texts
+
+_LABEL_HEADINGS = {"id", "name", "label", "node", "actor", "event"}
+# Whether a 1 under the heading means that the node responded.
+_RESPONSE_HEADINGS = {"responded": 1, "respondent": 1, "nonrespondent": 0}
+_DRESSED_NUMBER = re.compile(r"[-+(]?[$€£]?\s?-?\d[\d\s.,'’]*\s?[%$€£]?\)?")
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+
+
+def node_list(table: Table, mentioned: pd.Index, note: Note) -> tuple[pd.Index, pd.Index]:
+    """The nodes and the non-respondents of the level whose ties name ``mentioned``."""
+    if (level := table.find({"level"})) is not None:
+        table = _rows_of_level(table, level, mentioned)
+    position = _label_position(table, mentioned)
+    nodes = label_column(table, position)
+    responded = np.ones(len(nodes), dtype=bool)
+    if (column := table.find(_RESPONSE_HEADINGS)) is not None:
+        answers = numbers(table, [column], "Write TRUE or FALSE.", binary=True)[:, 0]
+        if (unclear := ~np.isin(answers, (0, 1))).any() and not np.isnan(answers).all():
+            raise InputError(f"{table.cell(int(unclear.argmax()), column)}: write TRUE or FALSE.")
+        responded = answers != 1 - _RESPONSE_HEADINGS[plain(table.header[column])]
+    answers_from = "" if column is None else f", with answers in {show(table.header[column])}"
+    note(f"{table.source}: {len(nodes):,} nodes in {show(table.header[position])}{answers_from}.")
+    return nodes, nodes[~responded]
+
+
+def covariate_frame(
+    table: Table,
+    mentioned: pd.Index,
+    wanted: Collection[str] | None,
+    categorical: Collection[str],
+    note: Note,
+) -> pd.DataFrame:
+    """Numbers, dates and categories, by label."""
+    position = _label_position(table, mentioned)
+    skipped = {position, 0} if table.has_row_numbers() else {position}
+    columns, kinds = {}, []
+    for at, name in enumerate(table.header):
+        if at in skipped or (wanted is not None and name not in wanted):
+            continue
+        if name in columns:
+            raise InputError(f"{table.source} has two columns {show(name)}. Rename or remove one.")
+        columns[name], kind = _covariate(table, at, name in categorical)
+        kinds.append(f"{show(name)} ({kind})")
+    note(f"{table.source}: {'covariates ' + ', '.join(kinds) if kinds else 'labels only'}.")
+    frame = pd.DataFrame(columns, label_column(table, position))
+    frame.attrs["source"] = table.source
+    return frame
+
+
+def _label_position(table: Table, mentioned: pd.Index) -> int:
+    """The column that holds most of the labels used elsewhere, or else the first."""
+    candidates = list(range(len(table.header)))
+    if table.has_row_numbers() and len(candidates) > 1 and table.find(_LABEL_HEADINGS):
+        candidates.pop(0)
+    known = np.zeros(len(table.texts) + 1, dtype=bool)
+    known[table.texts.get_indexer(mentioned[:10_000])] = True
+
+    def matches(position: int) -> tuple[int, bool]:
+        codes = table.codes[:, position]
+        return len(np.unique(codes[known[codes]])), plain(table.header[position]) in _LABEL_HEADINGS
+
+    position = max(candidates, key=matches)
+    refuse_missing_header(table, [position], "id", table.header[position] in mentioned)
+    return position
+
+
+def _rows_of_level(table: Table, level: int, mentioned: pd.Index) -> Table:
+    """One list may hold all levels. A level's part is the one that has its ties' labels."""
+    position = _label_position(table, mentioned)
+    groups, labels = table.codes[:, level], table.codes[:, position]
+    listed = np.isin(labels, table.texts.get_indexer(mentioned))
+    found, counts = np.unique(groups[listed], return_counts=True)
+    whole = found[counts >= len(np.unique(labels[listed]))]
+    if len(whole) != 1:
+        raise InputError(
+            f"{table.source}, column {show(table.header[level])}: the network's nodes do not "
+            "single out one level. Give each level its own node list, without that column."
+        )
+    return table.where(groups == whole[0])
+
+
+def _covariate(table: Table, position: int, categorical: bool) -> tuple[np.ndarray, str]:
+    codes = table.codes[:, position]
+    texts = used_texts(table, codes)
+    if missing := [code for code, text in texts.items() if text.casefold() in MISSING]:
+        raise InputError(
+            f"{table.cell(int(np.isin(codes, missing).argmax()), position)}: the value is missing. "
+            "Fill it in, or choose other columns with --covariates."
+        )
+    cells = table.texts[codes].to_numpy()
+    if not categorical:
+        if all(map(_ISO_DATE.fullmatch, texts.values())):
+            dates = pd.to_datetime(cells, errors="coerce")
+            if not dates.hasnans:
+                return dates.to_numpy(), "dates"
+        numeric = [bool(_DRESSED_NUMBER.fullmatch(text)) for text in texts.values()]
+        if 2 * sum(numeric) > len(texts) or None not in map(parse, texts.values()):
+            advice = "Write plain numbers, or name the column after --categorical."
+            return numbers(table, [position], advice)[:, 0], "numbers"
+    spellings: dict[str, str] = {}
+    for code, text in texts.items():
+        if (other := spellings.setdefault(text.casefold(), text)) != text:
+            raise InputError(
+                f"{table.cell(int((codes == code).argmax()), position)}: {show(text)} is also "
+                f"written {show(other)}. Spell each category one way."
+            )
+    return cells, f"{len(texts)} categories"

@@ -1,0 +1,133 @@
+"""A manet fit's parameters, chains and choice of K."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+
+from affinet.manet.heirs import heir_names
+from affinet.plots import theme
+from affinet.plots.theme import colour, literal, new_figure, themed
+
+if TYPE_CHECKING:
+    from affinet.manet import ManetFit
+
+_MOST_ROWS = 50
+_MOST_TRACES = 6
+_MOST_TRACE_POINTS = 500
+
+
+@themed
+def plot_profiles(fit: "ManetFit") -> Figure:
+    """Each cluster's attendance probabilities, or its coefficients, with 95% credible intervals."""
+    draws, labels = _parameters(fit)
+    means = draws.mean(axis=(0, 1))
+    shown = np.arange(len(labels))
+    if len(labels) > _MOST_ROWS:
+        telling = np.ptp(means, axis=0) if fit.n_clusters > 1 else np.abs(means[0])
+        shown = np.sort(np.argsort(-telling, kind="stable")[:_MOST_ROWS])
+    lower, upper = np.quantile(draws[..., shown], [0.025, 0.975], axis=(0, 1))
+
+    row_height = 0.08 + 0.055 * fit.n_clusters
+    figure = new_figure(4.2, np.clip(0.9 + row_height * len(shown), 2.2, 9.0))
+    axes = figure.subplots()
+    rows = np.arange(len(shown))
+    for cluster in range(fit.n_clusters):
+        heights = rows + 0.7 * ((cluster + 0.5) / fit.n_clusters - 0.5)
+        axes.hlines(heights, lower[cluster], upper[cluster], color=colour(cluster), linewidth=1)
+        axes.plot(means[cluster, shown], heights, "o", color=colour(cluster), markersize=3)
+    axes.barh(rows[1::2], 1, 1, transform=axes.get_yaxis_transform(), color="#f4f4f4", zorder=0)
+    axes.set_yticks(rows, [literal(labels[row]) for row in shown])
+    axes.set_ylim(len(shown) - 0.5, -0.5)
+    axes.tick_params(axis="y", length=0)
+    if "coefficients" in fit.draws:
+        low, high = min(lower.min(), 0), max(upper.max(), 0)
+        axes.axvline(0, color=theme.GREY, linewidth=0.6, zorder=1)
+        axes.set_xlim(low - 0.04 * (high - low), high + 0.04 * (high - low))
+        axes.set_xlabel("Probit coefficient: mean and 95% interval")
+    else:
+        axes.set(xlim=(0, 1), xlabel="Attendance probability π: mean and 95% interval")
+    if len(shown) < len(labels):
+        axes.set_title(f"The {len(shown)} of {len(labels):,} that stand out most", fontsize=8)
+    cluster_legend(figure, fit.n_clusters)
+    warn_if_unconverged(figure, fit)
+    return figure
+
+
+@themed
+def plot_traces(fit: "ManetFit") -> Figure:
+    """The chains after burn-in: the largest weights, and the parameters least agreed on."""
+    weights, names = fit.draws["weights"], heir_names(fit.n_clusters)
+    largest = np.argsort(-weights.mean(axis=(0, 1)), kind="stable")[: _MOST_TRACES // 2]
+    traces = [(f"Weight of {names[heir]}", weights[..., heir]) for heir in largest]
+    draws, labels = _parameters(fit)
+    n_chains, n_draws = draws.shape[:2]
+    kept = np.arange(0, n_draws, -(-n_draws // _MOST_TRACE_POINTS))
+    draws = draws[:, kept]
+    halves = np.concatenate(
+        [half.mean(axis=1) for half in np.array_split(draws, min(2, len(kept)), axis=1)]
+    )
+    disagreement = halves.var(axis=0) / (draws.var(axis=(0, 1)) + 1e-300)
+    traces = [(title, chains[:, kept]) for title, chains in traces]
+    for flat in np.argsort(-disagreement, axis=None, kind="stable")[: _MOST_TRACES - len(traces)]:
+        cluster, row = np.unravel_index(flat, disagreement.shape)
+        traces.append(
+            (f"{literal(labels[row], 20)} in cluster {cluster}", draws[..., cluster, row])
+        )
+
+    figure = new_figure(theme.PAGE_WIDTH, 3.4)
+    grid = figure.add_gridspec(2, _MOST_TRACES // 2)
+    for place, (title, chains) in enumerate(traces):
+        axes = figure.add_subplot(grid[place])
+        for chain, values in enumerate(chains):
+            axes.plot(kept, values, color=colour(chain), linewidth=0.4, alpha=0.75)
+        axes.set_title(title, fontsize=8)
+        axes.margins(x=0)
+        axes.locator_params(nbins=3)
+    figure.supxlabel("Draw")
+    keys = [
+        Line2D([], [], color=colour(chain), label=f"Chain {chain}") for chain in range(n_chains)
+    ]
+    figure.legend(handles=keys[:16], loc="outside upper center", ncols=8)
+    warn_if_unconverged(figure, fit)
+    return figure
+
+
+@themed
+def plot_dic(fit: "ManetFit") -> Figure:
+    """DIC for each number of clusters that was tried, with the chosen one ringed."""
+    scores, shade = fit.dic_by_clusters, theme.METHOD_COLOURS["manet"]
+    figure = new_figure(theme.COLUMN_WIDTH, 2.4)
+    axes = figure.subplots()
+    axes.plot(scores.index, scores, "o-", color=shade)
+    axes.plot(fit.n_clusters, fit.dic, "o", markersize=9, fillstyle="none", color=shade)
+    axes.set(xlabel="Clusters K", ylabel="DIC (smaller is better)", xticks=scores.index)
+    axes.yaxis.set_major_locator(MaxNLocator(5))
+    axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.9g}"))
+    axes.margins(0.08)
+    axes.grid(axis="y")
+    warn_if_unconverged(figure, fit)
+    return figure
+
+
+def cluster_legend(figure: Figure, n_clusters: int) -> None:
+    keys = [
+        Patch(color=colour(cluster), label=f"Cluster {cluster}") for cluster in range(n_clusters)
+    ]
+    figure.legend(handles=keys, loc="outside upper center", ncols=4, handlelength=1)
+
+
+def warn_if_unconverged(figure: Figure, fit: "ManetFit") -> None:
+    """A figure travels without the summary, so it carries the warning itself."""
+    if not fit.converged:
+        figure.supylabel("The chains have not converged", color=theme.PALETTE[1], weight="bold")
+
+
+def _parameters(fit: "ManetFit") -> tuple[np.ndarray, list[str]]:
+    """Draws as chain × draw × cluster × parameter, and the parameters' names."""
+    if "coefficients" in fit.draws:
+        return fit.draws["coefficients"], list(fit.coefficient_names)
+    return fit.draws["attendance"], list(fit.data.events)

@@ -1,0 +1,1 @@
+"""Simulation studies: grids and seeds, generators, methods, measures and summaries."""

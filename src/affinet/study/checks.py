@@ -1,0 +1,115 @@
+"""What a schema cannot check in a config: that its names exist and its numbers can be used."""
+
+import difflib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from fnmatch import fnmatchcase
+from typing import Any
+
+from affinet.analysis.options import check as check_analysis
+from affinet.errors import InputError
+from affinet.study.design import Design, label, label_levels
+from affinet.study.functions import keyword_check, load
+from affinet.study.plan import Plan, Study
+from affinet.study.published import published_numbers
+from affinet.study.tables import RESERVED
+
+
+def check_plan(plan: Plan) -> None:
+    """Raise an `InputError` that names the first key that is wrong."""
+    config = plan.config
+    _known("only", config.get("only", []), [*config["studies"], *config["analyses"]])
+    for name, study in plan.studies.items():
+        key, settings = f"studies.{name}", study.settings
+        _known(f"{key}.methods", settings["methods"], config["methods"])
+        _known(f"{key}.estimands", settings["estimands"], config["estimands"])
+        _check_functions(study, config)
+        _check_factors(key, settings["factors"])
+        _check_generator(key, study.design, **settings["generator"])
+        _check_references(key, study)
+        _check_measures(key, settings, config["estimands"])
+    for name, options in plan.analyses.items():
+        with _blaming(f"analyses.{name}"):
+            check_analysis(options)
+
+
+def _check_functions(study: Study, config: dict[str, Any]) -> None:
+    for method in study.methods.values():
+        with _blaming(f"methods.{method.name}.function"):
+            function = load(method.function)
+        with _blaming(f"methods.{method.name}.options"):
+            truth = {"truth": None} if method.sees_truth else {}
+            keyword_check(function, "data", "rng")(**method.options, **truth)
+    for name in study.settings["estimands"]:
+        with _blaming(f"estimands.{name}.function"):
+            load(config["estimands"][name]["function"])
+    names = [name for method in study.methods.values() for name in method.names]
+    for name in names:
+        if names.count(name) > 1:
+            raise InputError(f"studies.{study.name}.methods: two methods report as {name}.")
+
+
+def _check_factors(key: str, factors: dict[str, Any]) -> None:
+    for name, levels in factors.items():
+        if name in RESERVED:
+            raise InputError(
+                f"{key}.factors.{name}: the result tables use that name. Pick another."
+            )
+        if len(label_levels(levels)) < len(levels):
+            raise InputError(f"{key}.factors.{name}: a level is listed twice.")
+
+
+def _check_generator(key: str, design: Design, function: str, parameters: dict[str, Any]) -> None:
+    with _blaming(f"{key}.generator.function"):
+        check = keyword_check(load(function), "rng")
+    for point in map(design.point, range(design.n_points)):
+        at = ", ".join(f"{name} = {level}" for name, level in point.items())
+        with _blaming(f"{key}.factors, at {at}" if at else f"{key}.generator.parameters"):
+            check(**parameters | design.values(point))
+
+
+def _check_references(key: str, study: Study) -> None:
+    """Comparisons, figures and published numbers may name only what the study has."""
+    settings, names, factors = study.settings, study.fit_behind, study.design.factors
+    for pair in settings["comparisons"]:
+        _known(f"{key}.comparisons", pair, names)
+    for name, figure in settings["figures"].items():
+        where = f"{key}.figures.{name}"
+        _known(f"{where}.methods", figure.get("methods", []), names)
+        _known(f"{where}.x", [figure["x"]] if "x" in figure else [], factors)
+        _known(f"{where}.where", figure.get("where", {}), factors)
+        for factor, level in figure.get("where", {}).items():
+            _known(f"{where}.where.{factor}", [label(level)], factors[factor])
+    with _blaming(f"{key}.published: values, se and the lists in at must be equally long"):
+        numbers = list(published_numbers(settings["published"]))
+    for number in numbers:
+        _known(f"{key}.published.methods", [number.method], names)
+        _known(f"{key}.published.at", number.at, factors)
+        if number.baseline and [number.method, number.baseline] not in settings["comparisons"]:
+            pair = f"[{number.method}, {number.baseline}]"
+            raise InputError(f"{key}.published.baseline: comparisons must list {pair}.")
+
+
+def _check_measures(key: str, settings: dict[str, Any], estimands: dict[str, Any]) -> None:
+    patterns = [p for name in settings["estimands"] for p in estimands[name]["measures"]]
+    named = {f"figures.{name}.measures": f["measures"] for name, f in settings["figures"].items()}
+    named["published.measure"] = [entry["measure"] for entry in settings["published"]]
+    for where, measures in named.items():
+        strange = [name for name in measures if not any(fnmatchcase(name, p) for p in patterns)]
+        _known(f"{key}.{where}", strange, patterns)
+
+
+def _known(key: str, names: Iterable[str], known: Iterable[str]) -> None:
+    for name in names:
+        if name not in (choices := list(known)):
+            nearest = difflib.get_close_matches(name, choices, 1)
+            hint = f"Did you mean {nearest[0]}?" if nearest else f"There are: {', '.join(choices)}."
+            raise InputError(f"{key}: {name} is unknown. {hint}")
+
+
+@contextmanager
+def _blaming(key: str) -> Iterator[None]:
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{key}: {error}") from error

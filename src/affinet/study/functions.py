@@ -1,0 +1,49 @@
+"""Generators, methods and estimands: plain functions that the config names by import path."""
+
+import functools
+import inspect
+import pkgutil
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from affinet.errors import InputError
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+Arrays = dict[str, Any]
+
+
+@functools.cache
+def load(path: str) -> Callable[..., Any]:
+    """The function at ``package.module.function``."""
+    try:
+        function = pkgutil.resolve_name(":".join(path.rsplit(".", 1)))
+    except (ImportError, AttributeError) as error:
+        raise InputError(f"cannot import {path}: {error}.") from error
+    if not callable(function):
+        raise InputError(f"{path} is not a function.")
+    return function
+
+
+def module_of(path: str) -> str:
+    return path.rpartition(".")[0]
+
+
+def checked_by(check: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Give a generator or method a quick check of its keywords, to run before any job starts.
+
+    ``check`` takes the same keywords, and raises ``ValueError`` if they cannot be used.
+    """
+
+    def attach(function: Function) -> Function:
+        function.__dict__["check"] = check
+        return function
+
+    return attach
+
+
+def keyword_check(function: Callable[..., Any], *leading: Any) -> Callable[..., Any]:
+    """What tests keywords for ``function(*leading, **keywords)`` without calling it."""
+    return getattr(function, "check", None) or (
+        lambda **keywords: inspect.signature(function).bind(*leading, **keywords)
+    )

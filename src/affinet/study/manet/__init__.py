@@ -1,0 +1,1 @@
+"""Generators, methods and estimands for studies of manet."""

@@ -1,0 +1,3 @@
+"""Generators, methods and estimands for studies of the multilevel block model."""
+
+LEVELS = ("individuals", "organizations")

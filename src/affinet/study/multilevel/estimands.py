@@ -1,0 +1,88 @@
+"""Estimands of block models. The levels are those for which the truth has ``blocks_<level>``."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from affinet.study.estimands import parameter_measures
+from affinet.study.functions import Arrays
+from affinet.study.measures import ari, auc, block_order
+from affinet.study.multilevel import LEVELS
+
+TEST_LEVEL = 0.05
+
+
+def blocks(truth: Arrays, estimates: Arrays) -> dict[str, float]:
+    """Each level's ARI, its number of blocks, and whether that number is right."""
+    measures: dict[str, float] = {}
+    for level in _levels(truth, estimates):
+        selected = _n_blocks(estimates, level)
+        measures[f"ari_{level}"] = ari(truth[f"blocks_{level}"], estimates[f"blocks_{level}"])
+        measures[f"n_blocks_{level}"] = selected
+        measures[f"right_count_{level}"] = selected == _n_blocks(truth, level)
+    return measures
+
+
+def block_parameters(truth: Arrays, estimates: Arrays) -> dict[str, float]:
+    """α where its level's block count is right, and γ where both are."""
+    measures: dict[str, float] = {}
+    orders = {}
+    for level in _levels(truth, estimates):
+        key, count = f"connectivity_{level}", _n_blocks(truth, level)
+        if key in estimates and _n_blocks(estimates, level) == count:
+            order = block_order(truth[f"blocks_{level}"], estimates[f"blocks_{level}"], count)
+            orders[level] = order
+            # The designs' α is symmetric, so the upper triangle has each parameter once.
+            cells = [(row, column) for row in range(count) for column in range(row, count)]
+            measures |= _cell_measures(f"alpha_{level}", truth, estimates, key, cells, order, order)
+    if "mixing" in estimates:
+        measures["right_counts"] = orders.keys() == set(LEVELS)
+    if measures.get("right_counts"):
+        cells = list(np.ndindex(truth["mixing"].shape))
+        lower, upper = (orders[level] for level in LEVELS)
+        measures |= _cell_measures("gamma", truth, estimates, "mixing", cells, lower, upper)
+    return measures
+
+
+def independence(truth: Arrays, estimates: Arrays) -> dict[str, float]:
+    """The criterion's verdict, and whether the permutation test rejects at 5%."""
+    measures = {}
+    if "interdependent" in estimates:
+        measures["interdependent"] = estimates["interdependent"]
+    if "p_value" in estimates:
+        measures["rejected"] = estimates["p_value"] <= TEST_LEVEL
+    return measures
+
+
+def hidden_ties(truth: Arrays, estimates: Arrays) -> dict[str, float]:
+    """The AUC over the hidden dyads, if they hold both a tie and a non-tie."""
+    if "hidden_ties" not in estimates or len(np.unique(truth["hidden_ties"])) < 2:
+        return {}
+    return {"auc": auc(truth["hidden_ties"], estimates["hidden_ties"])}
+
+
+def _levels(truth: Arrays, estimates: Arrays) -> Iterator[str]:
+    for key in truth:
+        if key.startswith("blocks_") and key in estimates:
+            yield key.removeprefix("blocks_")
+
+
+def _n_blocks(arrays: Arrays, level: str) -> int:
+    if f"connectivity_{level}" in arrays:
+        return len(arrays[f"connectivity_{level}"])
+    return len(np.unique(arrays[f"blocks_{level}"]))
+
+
+def _cell_measures(
+    symbol: str,
+    truth: Arrays,
+    estimates: Arrays,
+    key: str,
+    cells: list[tuple[int, int]],
+    row_order: np.ndarray,
+    column_order: np.ndarray,
+) -> dict[str, float]:
+    rows, columns = np.array(cells).T
+    names = [f"{symbol}_{row}_{column}" for row, column in cells]
+    aligned = row_order[rows], column_order[columns]
+    return parameter_measures(names, truth[key][rows, columns], estimates, key, aligned)

@@ -1,0 +1,158 @@
+"""From a config to the settings of each job.
+
+Snakemake reruns a job when its settings change. So each has all that its outputs depend on,
+a hash of the source included, and nothing more.
+"""
+
+import importlib
+import json
+import math
+from functools import cached_property
+from typing import Any
+
+from affinet.analysis.options import input_files
+from affinet.study.design import Design
+from affinet.study.functions import module_of
+from affinet.study.replicate import Method
+from affinet.study.sources import Sources
+
+# A job's limit is this many times its expected duration, plus minutes to start and compile.
+SLACK, START_MINUTES = 5, 10
+
+
+class Plan:
+    """The studies and analyses of a config that has passed the schema."""
+
+    def __init__(self, config: dict[str, Any]) -> None:
+        self.config = config
+        self.sources = Sources()
+        self.studies = {name: Study(name, self) for name in self._chosen("studies")}
+        self.analyses = {name: config["analyses"][name] for name in self._chosen("analyses")}
+
+    def job(self, stage: str, *functions: str, **settings: Any) -> str:
+        """A stage's settings as JSON, with a hash of its source and of the functions it calls."""
+        modules = f"affinet.study.stages.{stage}", *map(module_of, functions)
+        return json.dumps(settings | {"source": self.sources.digest(*modules)})
+
+    def analysis_files(self, name: str) -> list[str]:
+        return input_files(self.analyses[name])
+
+    def of_target(self, target: str) -> list["Study"]:
+        return [study for study in self.studies.values() if study.settings["target"] == target]
+
+    def with_published(self, target: str) -> list[str]:
+        return [study.name for study in self.of_target(target) if study.settings["published"]]
+
+    def reproduce_job(self, target: str) -> str:
+        names = self.with_published(target)
+        entries = [(name, self.studies[name].settings["published"]) for name in names]
+        return self.job("reproduce", studies=entries)
+
+    def _chosen(self, section: str) -> list[str]:
+        return [name for name in self.config[section] if name in self.config.get("only", [name])]
+
+
+class Study:
+    """One study's batches and jobs."""
+
+    def __init__(self, name: str, plan: Plan) -> None:
+        self.name, self._plan, self._config = name, plan, plan.config
+        self.settings = settings = plan.config["studies"][name]
+        replicates = plan.config.get("replicates", settings["replicates"])
+        self.design = Design(name, plan.config["seed"], settings["factors"], replicates)
+        self.batches = self.design.batches(plan.config.get("batch_size", settings["batch_size"]))
+
+    @cached_property
+    def methods(self) -> dict[str, Method]:
+        return {
+            name: Method(name, **_without(self._config["methods"][name], "seconds", "mem_mb"))
+            for name in self.settings["methods"]
+        }
+
+    @cached_property
+    def fit_behind(self) -> dict[str, str]:
+        """For each method name in the tables, the method whose fit it reports."""
+        return {name: method.name for method in self.methods.values() for name in method.names}
+
+    @cached_property
+    def estimands(self) -> list[str]:
+        return [self._config["estimands"][name]["function"] for name in self.settings["estimands"]]
+
+    def simulate_job(self, batch: int) -> str:
+        generator = self.settings["generator"]
+        return self._plan.job(
+            "simulate",
+            generator["function"],
+            design=vars(self.design),
+            generator=generator,
+            cases=self.batches[batch],
+        )
+
+    def fit_job(self, name: str) -> str:
+        return self._plan.job("fit", self.methods[name].function, method=vars(self.methods[name]))
+
+    def score_job(self, batch: int) -> str:
+        return self._plan.job(
+            "score",
+            *self.estimands,
+            methods=list(map(vars, self.methods.values())),
+            estimands=self.estimands,
+            cases=self.batches[batch],
+            replicates=self.design.replicates,
+        )
+
+    def collect_job(self) -> str:
+        return self._plan.job(
+            "collect",
+            self.settings["generator"]["function"],
+            *(method.function for method in self.methods.values()),
+            *self.estimands,
+            design=vars(self.design),
+            generator=self.settings["generator"],
+            methods=list(map(vars, self.methods.values())),
+            fit_behind=self.fit_behind,
+            estimands=self.estimands,
+            comparisons=self.settings["comparisons"],
+        )
+
+    def summarize_job(self) -> str:
+        return self._plan.job(
+            "summarize",
+            design=vars(self.design),
+            names=list(self.fit_behind),
+            comparisons=self.settings["comparisons"],
+        )
+
+    def tabulate_job(self) -> str:
+        described = self._config["estimands"]
+        return self._plan.job(
+            "tabulate",
+            design=vars(self.design),
+            aim=self.settings["aim"],
+            estimands=[described[name]["description"] for name in self.settings["estimands"]],
+        )
+
+    def plot_job(self) -> str:
+        return self._plan.job(
+            "plot",
+            design=vars(self.design),
+            names=list(self.fit_behind),
+            figures=self.settings["figures"],
+            published=self.settings["published"],
+            labels=self._config["labels"],
+        )
+
+    def compiled(self, name: str) -> list[str]:
+        """The ``module-hash`` to compile before a method's fits, if its module has a warm-up."""
+        module = module_of(self.methods[name].function)
+        has_warm_up = hasattr(importlib.import_module(module), "warm_up")
+        return [f"{module}-{self._plan.sources.digest(module)}"] if has_warm_up else []
+
+    def minutes(self, seconds_each: float, whole_study: bool = False) -> int:
+        """The time limit for a job that spends so long on each dataset of a batch."""
+        cases = math.ceil(self.design.n_cases / (1 if whole_study else len(self.batches)))
+        return START_MINUTES + math.ceil(SLACK * cases * seconds_each / 60)
+
+
+def _without(settings: dict[str, Any], *keys: str) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if key not in keys}

@@ -1,0 +1,1 @@
+"""One module per workflow rule. Each has a ``run(job, **paths)`` that a job calls."""

@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+
+from affinet.study.multilevel import LEVELS, estimands
+from affinet.study.multilevel.generators import TwoLevels, two_levels
+from affinet.study.replicate import Generator, Method, score
+
+PAPER = {"density": 0.1, "epsilon": 2, "delta": 0.8}
+
+
+@pytest.mark.parametrize(
+    ("topology", "pattern"),
+    [
+        ("assortative", [[3, 1, 1], [1, 3, 1], [1, 1, 3]]),
+        ("disassortative", [[1, 3, 3], [3, 1, 3], [3, 3, 1]]),
+        ("core_periphery", [[3, 3, 1], [3, 1, 1], [1, 1, 1]]),
+    ],
+)
+@pytest.mark.parametrize("level", [0, 1])
+def test_topologies_are_the_published_ones(topology, pattern, level):
+    connectivity = TwoLevels(**PAPER, topology=topology, level=LEVELS[level]).connectivity
+    np.testing.assert_allclose(connectivity[level], 0.1 * np.array(pattern))
+    np.testing.assert_allclose(connectivity[1 - level], 0.1 + 0.4 * np.eye(3))
+
+
+def test_mixing_has_delta_on_its_diagonal_and_sums_to_one():
+    np.testing.assert_allclose(TwoLevels(**PAPER).mixing, 0.1 + 0.7 * np.eye(3))
+
+
+def test_hidden_dyads_leave_no_trace_in_the_data():
+    data, truth = two_levels(np.random.default_rng(0), **PAPER, unobserved=0.3)
+    ties, dyads = data["individuals"].toarray(), data["hidden_individuals"]
+    np.testing.assert_array_equal(np.nonzero(np.triu(np.isnan(ties))), dyads)
+    assert dyads.shape[1] / (180 * 179 / 2) == pytest.approx(0.3, abs=0.02)
+    assert truth["hidden_ties"].mean() == pytest.approx(np.nanmean(ties), abs=0.02)
+
+
+def renamed(truth, lower, upper):
+    """The truth as a perfect fit would report it, with its own names for the blocks."""
+    back = np.argsort(lower), np.argsort(upper)
+    estimates = {"mixing": truth["mixing"][np.ix_(*back)]}
+    for level, names, order in zip(LEVELS, (lower, upper), back, strict=True):
+        estimates[f"blocks_{level}"] = np.array(names)[truth[f"blocks_{level}"]]
+        estimates[f"connectivity_{level}"] = truth[f"connectivity_{level}"][np.ix_(order, order)]
+    return estimates
+
+
+def test_parameters_are_aligned_before_they_are_scored():
+    _, truth = two_levels(np.random.default_rng(0), **PAPER, topology="core_periphery")
+    estimates = renamed(truth, [1, 2, 0], [0, 2, 1])
+    estimates |= {"mixing_lower": estimates["mixing"] - 0.01, "mixing_upper": np.full((3, 3), 0.5)}
+    measures = estimands.block_parameters(truth, estimates)
+    assert [value for name, value in measures.items() if name.startswith("error_")] == [0] * 21
+    assert (measures["covered_gamma_0_1"], measures["covered_gamma_1_1"]) == (True, False)
+
+
+def test_parameters_are_scored_only_where_the_count_is_right():
+    _, truth = two_levels(np.random.default_rng(0), **PAPER)
+    one_block = {"blocks_individuals": np.zeros(180, int), "connectivity_individuals": np.eye(1)}
+    measures = estimands.block_parameters(truth, truth | one_block)
+    assert measures.pop("right_counts") == 0
+    assert {name[:-4] for name in measures} == {"error_alpha_organizations"}
+
+
+@pytest.mark.parametrize("variant", [{}, {"directed": True, "family": "poisson", "multiple": 0.2}])
+def test_a_fit_recovers_an_easy_design(variant):
+    easy = PAPER | {"epsilon": 5, "unobserved": 0.2} | variant
+    data, truth = Generator("affinet.study.multilevel.generators.two_levels", easy).draw(1, {})
+    function = "affinet.study.multilevel.methods.multilevel"
+    method = Method("m", function, {"p_value": True, "bootstrap": 20}, {"m": "multilevel"})
+    every = [estimands.blocks, estimands.block_parameters, estimands.independence]
+    measures, _ = score([*every, estimands.hidden_ties], truth, method.fit(1, data, None), "m")
+    assert measures["ari_individuals"] == measures["interdependent"] == measures["rejected"] == 1
+    assert measures["auc"] > 0.7
+    assert abs(measures["error_alpha_individuals_0_0"]) < 0.05
+    assert np.mean([v for name, v in measures.items() if name.startswith("covered_")]) > 0.6

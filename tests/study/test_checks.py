@@ -1,0 +1,64 @@
+from pathlib import Path
+
+import pytest
+import yaml
+from snakemake.utils import update_config, validate
+
+from affinet.errors import InputError
+from affinet.study.checks import check_plan
+from affinet.study.plan import Plan
+
+ROOT = Path(__file__).parents[2]
+DELTA, MANET = "studies.multilevel_delta", "studies.manet_covariates"
+
+
+def check(key, value):
+    for name in reversed(key.split(".")):
+        value = {name: value}
+    config = {}
+    for part in yaml.safe_load((ROOT / "config/config.yaml").read_bytes()), value:
+        update_config(config, part)
+    validate(config, str(ROOT / "workflow/schemas/config.schema.yaml"))
+    check_plan(Plan(config))
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "message"),
+    [
+        ("only", ["multilevel_delt"], "only: .* Did you mean multilevel_delta"),
+        (f"{DELTA}.methods", ["multilevl"], f"{DELTA}.methods: multilevl is unknown"),
+        (f"{DELTA}.methods", ["multilevel", "multilevel_tested"], "two methods report as"),
+        (f"{DELTA}.estimands", ["block"], f"{DELTA}.estimands: block is unknown"),
+        (f"{DELTA}.factors.density", [0.1, 0.5], r"density = 0.5.* is 1.5, a probability above 1"),
+        (f"{DELTA}.factors.delta", [1.2], "delta must be a number from 0 to 1"),
+        (f"{DELTA}.factors.delta", [1, 1.0], "factors.delta: a level is listed twice"),
+        (f"{DELTA}.factors.epsilom", [1], f"{DELTA}.*unexpected keyword argument 'epsilom'"),
+        (f"{DELTA}.factors.method", [1], "factors.method: the result tables use that name"),
+        (f"{DELTA}.generator.parameters.topology", "ring", f"{DELTA}.*topology must be"),
+        (f"{DELTA}.generator.function", "no.such", "generator.function: cannot import no.such"),
+        (f"{DELTA}.comparisons", [["multilevel", "sbm"]], "comparisons: sbm is unknown"),
+        (f"{DELTA}.figures.ari.x", "epsilon", "figures.ari.x: epsilon is unknown"),
+        (f"{DELTA}.figures.ari.where", {"density": 0.2}, "where.density: 0.2 is unknown"),
+        (f"{DELTA}.figures.ari.measures", ["ari_individual"], "Did you mean ari_individuals"),
+        (f"{MANET}.generator.parameters.weights", [0.5, 0.5], "weights must be a list of 4"),
+        (f"{MANET}.generator.parameters.weights", [0.5] * 4, "must sum to 1"),
+        (
+            "studies.hard_to_infer.published",
+            [{"methods": ["multilevel"], "measure": "interdependent", "values": [1], "se": [1, 2]}],
+            "equally long",
+        ),
+        ("methods.manet.options", {"iteratons": 5}, "methods.manet.options: .*'iteratons'"),
+        ("methods.manet.options", {"sampler": "gibbs"}, "methods.manet.options: sampler must"),
+        ("methods.manet.options", {"iterations": 100}, "methods.manet.options: iterations must"),
+        ("methods.multilevel.options", {"n_blocks": "3"}, "multilevel.options: n_blocks must"),
+        ("methods.oracle.sees_truth", False, "methods.oracle.options: .*'truth'"),
+        (
+            "analyses.mine",
+            {"model": "manet", "attendance": "a", "cluster": 2},
+            "analyses.mine: .*cluster",
+        ),
+    ],
+)
+def test_a_wrong_setting_is_named(key, value, message):
+    with pytest.raises(InputError, match=message):
+        check(key, value)

@@ -1,0 +1,43 @@
+import pytest
+
+from affinet.study.sources import Sources
+
+FILES = {
+    "mine/__init__.py": "",
+    "mine/__init__.pyi": "from .wanted import f as f\nfrom .other import g as g",
+    "mine/wanted.py": "import numpy, json\nfrom . import deep",
+    "mine/deep.py": "from mine.wanted import f",
+    "mine/other.py": "",
+    "neighbour.py": "",
+}
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("from mine import f", {"mine.wanted", "mine.deep"}),
+        ("import mine as m\nm.f()", {"mine.wanted", "mine.deep"}),
+        ("import mine.other", {"mine.other"}),
+        ("def late():\n    from mine.other import g", {"mine.other"}),
+        ("import neighbour, absent", {"neighbour"}),
+        ("from mine import *", {"mine.wanted", "mine.deep", "mine.other"}),
+        (
+            "from mine import other as f\ndef g():\n    from mine import f",
+            {"mine.other", "mine.wanted", "mine.deep"},
+        ),
+    ],
+)
+def test_imports_are_followed_to_what_is_used(tmp_path, monkeypatch, source, expected):
+    (tmp_path / "mine").mkdir()
+    for name, text in (FILES | {"method.py": source}).items():
+        (tmp_path / name).write_text(text)
+    monkeypatch.syspath_prepend(tmp_path)
+    assert Sources().closure("method") == {"method", *expected}
+
+
+@pytest.mark.parametrize(("model", "other"), [("manet", "multilevel"), ("multilevel", "manet")])
+def test_fits_depend_on_their_own_model_alone(model, other):
+    fits = Sources().closure("affinet.study.stages.fit", f"affinet.study.{model}.methods")
+    assert {f"affinet.{model}.fit", "affinet.compilation"} < fits
+    assert not [name for name in fits if other in name or "plots" in name or "estimands" in name]
+    assert f"affinet.{model}.fit" not in Sources().closure(f"affinet.study.{model}.generators")

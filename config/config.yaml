@@ -1,0 +1,455 @@
+# README.md, beside this file, explains every key.
+
+# Chosen before any result was seen.
+seed: 20270102
+
+studies:
+  manet_covariates:
+    aim: Do covariates improve manet's allocations, and are their coefficients recovered?
+    generator:
+      function: affinet.study.manet.generators.probit
+      parameters: &published_design
+        n_actors: 100
+        n_events: 15
+        # None, first, second, both. The paper does not state them.
+        weights: [0.25, 0.25, 0.25, 0.25]
+        mu: [0.1, -0.3]
+        beta: [-0.5, 0.9]
+        gamma1: [1.2, -0.8]
+        gamma2: [-0.8, 1.2]
+    replicates: 50
+    methods: [manet, manet_cov, manet_published, manet_cov_published, oracle]
+    estimands: [heirs, coefficients]
+    comparisons:
+      - [manet_cov, manet]
+      - [manet_cov_published, manet_published]
+      - [manet_published, manet]
+      - [manet_cov_published, manet_cov]
+    published: # Ranciati, Vinciotti and Wit, section 3.
+      - { methods: [manet, manet_published], measure: ari, values: [0.7906] }
+      - { methods: [manet_cov, manet_cov_published], measure: ari, values: [0.8126] }
+      - { methods: [manet, manet_published], measure: mer, values: [0.0892] }
+      - { methods: [manet_cov, manet_cov_published], measure: mer, values: [0.0810] }
+      - { methods: [manet_cov], baseline: manet, measure: ari, values: [0.0220] }
+      - { methods: [manet_cov_published], baseline: manet_published, measure: ari, values: [0.0220] }
+      - { methods: [manet_cov], baseline: manet, measure: mer, values: [-0.0082] }
+      - { methods: [manet_cov_published], baseline: manet_published, measure: mer, values: [-0.0082] }
+    figures:
+      methods:
+        kind: methods
+        measures: [ari, mer]
+        caption: >-
+          Mean ARI and MER of each method, and below them the paired differences, with 95% Monte
+          Carlo intervals. Crosses are the published values.
+      posteriors:
+        kind: posteriors
+        measures: [mu, beta, gamma1, gamma2]
+        methods: [manet_cov, manet_cov_published]
+        caption: >-
+          The paper's Figure 1: posterior densities of the coefficients in each cluster, pooled
+          over the chains after aligning them to the truth. Vertical lines are the true values.
+
+  multilevel_epsilon:
+    aim: How strong must the individuals' blocks be to be found, with and without the organizations?
+    generator:
+      function: affinet.study.multilevel.generators.two_levels
+      parameters: { delta: 0.8 }
+    factors:
+      density: [0.01, 0.05, 0.1]
+      epsilon: [0, 0.5, 1, 1.5, 2, 2.5, 3, 3.5, 4, 4.5, 5, 5.5, 6, 6.5, 7, 7.5, 8]
+    replicates: 50
+    batch_size: 1500
+    methods: [multilevel]
+    estimands: [blocks, block_parameters, independence]
+    comparisons: [[multilevel, independent_sbm]]
+    figures:
+      ari:
+        x: epsilon
+        measures: [ari_individuals, ari_organizations]
+        y_range: [0, 1]
+        caption: &ari Mean ARI of each level's blocks. Bands are 95% Monte Carlo intervals.
+      block_counts:
+        x: epsilon
+        measures: [n_blocks_individuals, n_blocks_organizations]
+        y_range: [1, 3.2]
+        y_line: 3
+        caption: &block_counts >-
+          Mean number of blocks that ICL selects, with 95% Monte Carlo bands. The dotted line is
+          the true number.
+      decision:
+        x: epsilon
+        measures: [interdependent]
+        y_range: [0, 1]
+        caption: >-
+          Share of replicates in which ICL finds the levels interdependent, with 95% Monte Carlo
+          bands. They are interdependent everywhere but at ε = 0, where individuals form one block.
+
+  multilevel_delta:
+    aim: How closely must the levels' blocks be tied for ICL to notice, and what does it gain?
+    generator:
+      function: affinet.study.multilevel.generators.two_levels
+      parameters: { epsilon: 2 }
+    factors:
+      density: [0.05, 0.1]
+      delta: [0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, &third 0.3333333333333333, 0.35, 0.4, 0.45,
+              0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 1]
+    replicates: 50
+    batch_size: 1500
+    methods: [multilevel]
+    estimands: [blocks, block_parameters, independence]
+    comparisons: [[multilevel, independent_sbm]]
+    figures:
+      ari:
+        x: delta
+        measures: [ari_individuals, ari_organizations]
+        y_range: [0, 1]
+        x_line: *third
+        caption: *ari
+      block_counts:
+        x: delta
+        measures: [n_blocks_individuals, n_blocks_organizations]
+        y_range: [1, 3.2]
+        y_line: 3
+        caption: *block_counts
+      decision:
+        x: delta
+        measures: [interdependent]
+        y_range: [0, 1]
+        x_line: *third
+        caption: >-
+          Share of replicates in which ICL finds the levels interdependent, with 95% Monte Carlo
+          bands. They are independent at the dotted line, δ = 1/3.
+
+  topologies:
+    target: extended
+    aim: Does the gain from the other level hold for each topology, and on each level?
+    generator:
+      function: affinet.study.multilevel.generators.two_levels
+      parameters: { density: 0.1, delta: 0.8 }
+    factors:
+      level: [individuals, organizations]
+      topology: [assortative, disassortative, core_periphery]
+      epsilon: [0, 0.5, 1, 1.5, 2, 2.5, 3, 4, 5, 6, 8]
+    replicates: 100
+    batch_size: 1500
+    methods: [multilevel]
+    estimands: [blocks, independence]
+    comparisons: [[multilevel, independent_sbm]]
+    figures:
+      individuals:
+        x: epsilon
+        measures: [ari_individuals]
+        y_range: [0, 1]
+        where: { level: individuals }
+        caption: Mean ARI of the individuals' blocks as their topology varies, with 95% Monte Carlo bands.
+      organizations:
+        x: epsilon
+        measures: [ari_organizations]
+        y_range: [0, 1]
+        where: { level: organizations }
+        caption: Mean ARI of the organizations' blocks as their topology varies, with 95% Monte Carlo bands.
+
+  hard_to_infer:
+    target: extended
+    aim: When both levels are weak, how much comes from the model and how much from the criterion?
+    generator:
+      function: affinet.study.multilevel.generators.two_levels
+      parameters:
+        n_individuals: 120
+        n_organizations: 40
+        n_blocks: 2
+        affiliation: uniform
+        # 0.10 within blocks and 0.21 between.
+        topology: disassortative
+        density: 0.1
+        epsilon: 1.1
+        other_within: 0.29
+        other_between: 0.1
+    factors:
+      delta: &diagonal [0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 1]
+    replicates: 200
+    batch_size: 1500
+    methods: [multilevel, multilevel_bic]
+    estimands: [blocks, independence]
+    comparisons:
+      - [multilevel, independent_sbm]
+      - [multilevel_bic, independent_sbm_bic]
+    published: # The MLVSBM package's article "Hard to Infer Levels". The last two are means over δ.
+      - methods: [multilevel, multilevel_bic]
+        measure: ari_individuals
+        at: { delta: *diagonal }
+        values: [0.479, 0.602, 0.447, 0.582, 0.485, 0.597, 0.585, 0.57, 0.681, 0.689, 0.699]
+        se: [0.055, 0.048, 0.058, 0.049, 0.051, 0.051, 0.053, 0.055, 0.055, 0.056, 0.062]
+      - methods: [multilevel, multilevel_bic]
+        measure: ari_organizations
+        at: { delta: *diagonal }
+        values: [0.105, 0.03, 0.061, 0.099, 0.254, 0.355, 0.474, 0.473, 0.606, 0.678, 0.668]
+        se: [0.041, 0.021, 0.03, 0.04, 0.053, 0.06, 0.062, 0.059, 0.061, 0.061, 0.063]
+      - methods: [independent_sbm, independent_sbm_bic]
+        measure: ari_individuals
+        at: { delta: *diagonal }
+        values: [0.198, 0.252, 0.234, 0.244, 0.151, 0.212, 0.261, 0.273, 0.127, 0.292, 0.192]
+        se: [0.049, 0.053, 0.054, 0.054, 0.043, 0.051, 0.053, 0.055, 0.042, 0.056, 0.052]
+      - methods: [independent_sbm, independent_sbm_bic]
+        measure: ari_organizations
+        at: { delta: *diagonal }
+        values: [0.02, 0.03, 0.013, 0.014, 0.052, 0.018, 0.018, 0.0, 0.05, 0.052, 0.034]
+        se: [0.02, 0.021, 0.013, 0.014, 0.03, 0.018, 0.018, 0.0, 0.028, 0.03, 0.024]
+      - { methods: [multilevel, multilevel_bic], measure: ari_individuals, values: [0.583], se: [0.016] }
+      - { methods: [multilevel, multilevel_bic], measure: ari_organizations, values: [0.346], se: [0.016] }
+    figures:
+      ari:
+        x: delta
+        measures: [ari_individuals, ari_organizations]
+        y_range: [0, 1]
+        caption: >-
+          Mean ARI under both criteria, with 95% Monte Carlo bands, beside the published means.
+          The levels are independent at δ = 0.5.
+
+  size_and_power:
+    target: extended
+    aim: How often do the ICL verdict and the permutation test find dependence, rightly or not?
+    generator:
+      function: affinet.study.multilevel.generators.two_levels
+      parameters: { density: 0.1, epsilon: 2 }
+    factors:
+      unaffiliated: [0, 0.25]
+      delta: [*third, 0.4, 0.45, 0.5, 0.55, 0.6]
+    replicates: 500
+    batch_size: 1500
+    methods: [multilevel_tested]
+    estimands: [independence]
+    figures:
+      power:
+        x: delta
+        measures: [interdependent, rejected]
+        y_range: [0, 1]
+        overlay: true
+        y_label: Share of replicates
+        y_line: 0.05
+        caption: >-
+          Share of replicates found interdependent by ICL, and by the permutation test at 5%, with
+          95% Monte Carlo bands. The levels are independent at δ = 1/3. The dotted line is 5%.
+
+  samplers:
+    target: extended
+    aim: Does the published sampler's approximation show in its calibration, bias and coverage?
+    generator:
+      function: affinet.study.manet.generators.from_prior
+      parameters: { n_actors: 30, n_events: 6 }
+    factors:
+      covariates: [false, true]
+    replicates: 1000
+    batch_size: 500
+    methods: [exact, published]
+    estimands: [calibration]
+    comparisons: [[published, exact]]
+    figures:
+      ranks:
+        kind: ranks
+        measures: [rank_empty_weight, rank_overlap_weight, rank_lowest, rank_highest]
+        caption: >-
+          Simulation-based calibration: the distribution function of the truth's rank among the
+          draws, less the uniform one. A calibrated sampler stays within the grey band in 95% of
+          panels.
+
+  manet_designs:
+    target: extended
+    aim: How do manet, manet+cov and a plain mixture fare as the data grow and the overlap changes?
+    generator:
+      function: affinet.study.manet.generators.probit
+      parameters: *published_design
+    factors:
+      n_events: [6, 15]
+      weights:
+        little_overlap: [0.1, 0.425, 0.425, 0.05]
+        equal: [0.25, 0.25, 0.25, 0.25]
+        much_overlap: [0.1, 0.2, 0.2, 0.5]
+      n_actors: [30, 100, 300]
+    replicates: 30
+    batch_size: 200
+    methods: [manet, manet_cov, mixture, manet_dic, oracle]
+    estimands: [heirs, cluster_count]
+    comparisons: [[manet_cov, manet], [manet, mixture]]
+    figures:
+      ari:
+        x: n_actors
+        log_x: true
+        measures: [ari]
+        y_range: [0, 1]
+        methods: [manet, manet_cov, mixture, oracle]
+        caption: >-
+          Mean ARI of the allocations, with 95% Monte Carlo bands. The mixture has four clusters,
+          one for each heir.
+      dic:
+        x: n_actors
+        log_x: true
+        measures: [right_count]
+        y_range: [0, 1]
+        methods: [manet_dic]
+        caption: Share of replicates in which DIC picks K = 2 from 1 to 3, with 95% Monte Carlo bands.
+
+  link_prediction:
+    target: extended
+    aim: Do the organizations help to predict the individuals' hidden ties?
+    generator:
+      function: affinet.study.multilevel.generators.two_levels
+      parameters: { density: 0.1, delta: 0.8 }
+    factors:
+      epsilon: [2, 3]
+      unobserved: [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9]
+    replicates: 50
+    methods: [multilevel]
+    estimands: [hidden_ties]
+    comparisons: [[multilevel, independent_sbm]]
+    figures:
+      auc:
+        x: unobserved
+        measures: [auc]
+        y_line: 0.5
+        caption: Mean AUC over the hidden dyads, with 95% Monte Carlo bands. The dotted line is chance.
+
+  block_intervals:
+    target: extended
+    aim: Do the bootstrap intervals for α and γ cover at their 95% level?
+    generator:
+      function: affinet.study.multilevel.generators.two_levels
+      parameters: { density: 0.1, epsilon: 2, delta: 0.8 }
+    replicates: 100
+    batch_size: 50
+    methods: [multilevel_bootstrap]
+    estimands: [block_parameters]
+
+methods:
+  manet:
+    function: affinet.study.manet.methods.manet
+    seconds: 0.1
+  manet_published:
+    function: affinet.study.manet.methods.manet
+    options: { sampler: published }
+    seconds: 0.1
+  manet_cov:
+    function: affinet.study.manet.methods.manet
+    options: { covariates: true, draws: 100 }
+  manet_cov_published:
+    function: affinet.study.manet.methods.manet
+    options: { covariates: true, draws: 100, sampler: published }
+  manet_dic:
+    function: affinet.study.manet.methods.manet
+    options: { n_clusters: [1, 2, 3] }
+  mixture:
+    function: affinet.study.manet.methods.manet
+    options: { n_clusters: 4, overlap: false }
+  exact:
+    function: affinet.study.manet.methods.manet
+    options: { covariates: true, draws: 199 }
+  published:
+    function: affinet.study.manet.methods.manet
+    options: { covariates: true, draws: 199, sampler: published }
+  oracle:
+    function: affinet.study.manet.methods.oracle
+    sees_truth: true
+    seconds: 0.01
+  multilevel:
+    function: affinet.study.multilevel.methods.multilevel
+    reports: { multilevel: multilevel, independent_sbm: independent }
+    seconds: 0.02
+  multilevel_bic:
+    function: affinet.study.multilevel.methods.multilevel
+    options: { criterion: bic }
+    reports: { multilevel_bic: multilevel, independent_sbm_bic: independent }
+    seconds: 0.02
+  multilevel_tested:
+    function: affinet.study.multilevel.methods.multilevel
+    options: { p_value: true }
+    reports: { multilevel: multilevel }
+    seconds: 0.02
+  multilevel_bootstrap:
+    function: affinet.study.multilevel.methods.multilevel
+    options: { bootstrap: 200 }
+    reports: { multilevel: multilevel }
+
+estimands:
+  heirs:
+    function: affinet.study.manet.estimands.heirs
+    measures: [ari, mer]
+    description: Each actor's heir cluster, by ARI and, where K is right, by MER.
+  cluster_count:
+    function: affinet.study.manet.estimands.cluster_count
+    measures: [n_clusters, right_count]
+    description: K, the number of parent clusters.
+  coefficients:
+    function: affinet.study.manet.estimands.coefficients
+    measures: [mu, beta, gamma1, gamma2, "*_mu_?", "*_beta_?", "*_gamma[12]_?"]
+    description: μ, β, γ₁ and γ₂ in each cluster, by posterior means and 95% credible intervals.
+  calibration:
+    function: affinet.study.manet.estimands.calibration
+    measures: ["*_empty_weight", "*_overlap_weight", "*_lowest", "*_highest"]
+    description: >-
+      Four quantities that ignore the labels: the weights of the empty and of the overlap heir,
+      and the lowest and the highest parent's parameter, averaged over events or coefficients.
+  blocks:
+    function: affinet.study.multilevel.estimands.blocks
+    measures: [ari_individuals, ari_organizations, "n_blocks_*", "right_count_*"]
+    description: Each level's blocks, by ARI, and their number.
+  block_parameters:
+    function: affinet.study.multilevel.estimands.block_parameters
+    measures: [right_counts, "*_alpha_*", "*_gamma_*"]
+    description: >-
+      α where its level's block count is right, and γ where both are. The right_count measures
+      give those shares.
+  independence:
+    function: affinet.study.multilevel.estimands.independence
+    measures: [interdependent, rejected]
+    description: Whether the levels are interdependent.
+  hidden_ties:
+    function: affinet.study.multilevel.estimands.hidden_ties
+    measures: [auc]
+    description: Which hidden dyads are ties, by the area under the ROC curve.
+
+labels:
+  manet_published: manet, published sampler
+  manet_cov: manet+cov
+  manet_cov_published: manet+cov, published sampler
+  manet_dic: manet, K by DIC
+  mixture: Mixture without overlap
+  exact: Exact sampler
+  published: Published sampler
+  oracle: True parameters
+  multilevel: Multilevel
+  multilevel_bic: Multilevel, BIC
+  independent_sbm: Independent SBMs
+  independent_sbm_bic: Independent SBMs, BIC
+  density: d
+  epsilon: ε
+  delta: δ
+  n_actors: n
+  n_events: events
+  unobserved: Share of dyads hidden
+  core_periphery: core–periphery
+  mu: μ
+  beta: β
+  gamma1: γ·₁
+  gamma2: γ·₂
+  ari: ARI
+  mer: MER
+  auc: AUC
+  ari_individuals: ARI, individuals
+  ari_organizations: ARI, organizations
+  n_blocks_individuals: Blocks of individuals
+  n_blocks_organizations: Blocks of organizations
+  interdependent: Interdependent by ICL
+  rejected: Permutation p ≤ 0.05
+  right_count: Share with the right K
+  rank_empty_weight: Empty heir's weight
+  rank_overlap_weight: Overlap's weight
+  rank_lowest: Lowest parent
+  rank_highest: Highest parent
+
+# Fits to your own files, with the options of the affinet command:
+#
+# analyses:
+#   southern_women:
+#     model: manet
+#     attendance: examples/southern_women/attendance.csv
+#     clusters: 2

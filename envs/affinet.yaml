@@ -1,0 +1,19 @@
+# What the jobs need under `--sdm conda`. affinet itself comes from src/, beside the workflow.
+channels:
+  - conda-forge
+dependencies:
+  - python >=3.11,<3.14
+  - arviz-stats >=0.7
+  - filelock >=3.16
+  - lazy-loader >=0.4
+  - matplotlib-base >=3.9
+  - networkx >=3.3
+  - numba >=0.61
+  - numpy >=2.0
+  - openpyxl >=3.1
+  - pandas >=2.2
+  - platformdirs >=4.3
+  - scipy >=1.14
+  - tabulate >=0.9
+  - threadpoolctl >=3.5
+  - tqdm >=4.66

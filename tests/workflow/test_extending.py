@@ -1,0 +1,48 @@
+import shutil
+
+from tests.workflow.project import ROOT, Project
+
+IMPORTER = f"""
+import yaml
+from snakemake.utils import update_config
+
+settings = yaml.safe_load(open("{ROOT}/config/config.yaml", "rb"))
+update_config(settings, config)
+
+module affinet:
+    snakefile: "{ROOT}/workflow/Snakefile"
+    config: settings
+    prefix: "inner"
+
+use rule * from affinet as affinet_*
+
+rule mine:
+    default_target: True
+    input: "inner/results/toy/summary.csv", rules.affinet_all.input
+    output: "copy.csv"
+    shell: "cp {{input[0]}} {{output}}"
+"""
+
+
+def test_a_method_from_outside_the_package(tmp_path):
+    project = Project(tmp_path, (ROOT / "examples/spectral_study.yaml").read_text())
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    project.run("--config", "replicates=3")
+    summary = project.table("summary", "against_spectral").set_index(
+        ["epsilon", "method", "measure"]
+    )
+    assert summary["estimate"][4, "spectral", "ari_individuals"] > 0.9
+    assert not summary["failed"].any()
+    assert (tmp_path / "results/against_spectral/figures/ari.pdf").exists()
+
+    with (tmp_path / "examples/spectral_method.py").open("a") as source:
+        source.write("EDITED = True\n")
+    project.config["replicates"] = 3
+    assert [job["method"] for job in project.pending() if job["rule"] == "fit"] == ["spectral"]
+
+
+def test_another_workflow_imports_this_one(project, reference):
+    (project.folder / "Snakefile").write_text(IMPORTER)
+    project.checkout = project.folder
+    project.run()
+    assert (project.folder / "copy.csv").read_bytes() == reference.tables()["summary"]

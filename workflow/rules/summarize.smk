@@ -1,0 +1,87 @@
+rule collect:
+    input:
+        all_scores,
+    output:
+        replicates="results/{study}/replicates.csv",
+        draws="results/{study}/draws.csv",
+        seeds="results/{study}/seeds.csv",
+        timings="results/{study}/timings.csv",
+        failures="results/{study}/failures.csv",
+        provenance=report(
+            "results/{study}/provenance.json",
+            caption="../report/provenance.rst",
+            category="{study}",
+            labels={"result": "provenance"},
+        ),
+    log:
+        "results/{study}/logs/collect.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=growing(250),
+        runtime=growing(lambda wildcards: study(wildcards).minutes(0.0005, whole_study=True)),
+    params:
+        stage=stage,
+        job=lambda wildcards: study(wildcards).collect_job(),
+    shell:
+        "{params.stage} collect {params.job:q} --scores {input:q}"
+        " --replicates {output.replicates:q} --draws {output.draws:q} --seeds {output.seeds:q}"
+        " --timings {output.timings:q} --failures {output.failures:q}"
+        " --provenance {output.provenance:q} 2>&1 | tee {log:q}"
+
+
+rule summarize:
+    input:
+        scores=all_scores,
+        failures=rules.collect.output.failures,
+    output:
+        summary="results/{study}/summary.csv",
+        differences="results/{study}/differences.csv",
+    log:
+        "results/{study}/logs/summarize.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=growing(250),
+        runtime=growing(lambda wildcards: study(wildcards).minutes(0.0005, whole_study=True)),
+    params:
+        stage=stage,
+        job=lambda wildcards: study(wildcards).summarize_job(),
+    shell:
+        "{params.stage} summarize {params.job:q} --scores {input.scores:q}"
+        " --failures {input.failures:q} --summary {output.summary:q}"
+        " --differences {output.differences:q} 2>&1 | tee {log:q}"
+
+
+rule reproduce:
+    input:
+        summaries=lambda wildcards: expand(
+            rules.summarize.output.summary, study=PLAN.with_published(target_of(wildcards))
+        ),
+        differences=lambda wildcards: expand(
+            rules.summarize.output.differences, study=PLAN.with_published(target_of(wildcards))
+        ),
+    output:
+        table="results/{reproduction}.csv",
+        page=report(
+            "results/{reproduction}.html",
+            caption="../report/reproduction.rst",
+            category="Published numbers",
+            labels={"table": "{reproduction}"},
+        ),
+    log:
+        "results/logs/{reproduction}.log",
+    wildcard_constraints:
+        reproduction="|".join(REPRODUCTIONS.values()),
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=growing(250),
+        runtime=growing(10),
+    params:
+        stage=stage,
+        job=lambda wildcards: PLAN.reproduce_job(target_of(wildcards)),
+    shell:
+        "{params.stage} reproduce {params.job:q} --summaries {input.summaries:q}"
+        " --differences {input.differences:q} --table {output.table:q} --page {output.page:q}"
+        " 2>&1 | tee {log:q}"

@@ -16,6 +16,13 @@ import pandas as pd
 
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
+# A child's peak memory starts from its parent's, so a peer gets a small parent.
+_WATCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
 
 def timed(function, *arguments, **options):
     """The function's result, and the CPU seconds that it took."""
@@ -26,7 +33,8 @@ def timed(function, *arguments, **options):
 
 def isolated(function, *arguments):
     """Run a module-level function in a fresh process. Returns its result and the peak MB."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+    # A spawned process would inherit this one's peak.
+    with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
         return pool.submit(_with_peak, function, arguments).result()
 
 
@@ -58,17 +66,9 @@ def run_peer(*command):
     """Run a peer on one thread. It writes JSON to the path given last. Returns that and peak MB."""
     with tempfile.TemporaryDirectory() as folder:
         answer = Path(folder) / "answer.json"
-        process = subprocess.Popen(
-            [*map(str, command), answer],
-            env=os.environ | ONE_THREAD,
-            stdout=subprocess.DEVNULL,
-            cwd=folder,
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            raise subprocess.CalledProcessError(process.returncode, command)
-        return json.loads(answer.read_text()), usage.ru_maxrss / 1024
+        watched = [sys.executable, "-S", "-c", _WATCHER, *map(str, command), answer]
+        peak = subprocess.check_output(watched, env=os.environ | ONE_THREAD, cwd=folder)
+        return json.loads(answer.read_text()), int(peak) / 1024
 
 
 def report(title, rows):

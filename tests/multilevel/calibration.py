@@ -42,10 +42,10 @@ def coverage(replicates, refits, confidence, **options):
 
 def main():
     for design in {}, {"unaffiliated": 0.25}, {"multiple": 0.4}, {"delta": 0.45}:
-        verdicts, p_values = decisions(1000, **{"delta": 1 / 3} | design)
-        print(design, f"interdependent {verdicts:.1%}, p ≤ 0.05 {np.mean(p_values <= 0.05):.1%}")
+        verdicts, p_values = decisions(20_000, **{"delta": 1 / 3} | design)
+        print(design, f"interdependent {verdicts:.1%}, p ≤ 0.05 {np.mean(p_values <= 0.05):.2%}")
     for options in {}, {"multiple": 0.3, "unobserved": 0.1}:
-        shares = coverage(100, 200, 0.95, **options).T.groupby("parameter").mean().T
+        shares = coverage(200, 200, 0.95, **options).T.groupby("parameter").mean().T
         print(options, shares.agg(["mean", "sem"]).round(3), sep="\n")
 
 

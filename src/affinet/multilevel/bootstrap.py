@@ -44,7 +44,9 @@ def intervals(
     )
     mean = draws.mean(axis=0)
     bias = mean - _flatten(source)
-    spread = np.quantile(draws, [(1 - confidence) / 2, (1 + confidence) / 2], axis=0) - mean
+    # Weibull's positions keep the nominal coverage with few refits; the default falls short.
+    tails = [(1 - confidence) / 2, (1 + confidence) / 2]
+    spread = np.quantile(draws, tails, axis=0, method="weibull") - mean
     is_count = np.array([level.network.family == "poisson" for level in levels])[table["level"]]
     ceiling = np.where(is_count & (table["parameter"] == "connectivity"), np.inf, 1)
     lower, upper = np.clip(table["estimate"].to_numpy() - bias + spread, 0, ceiling)

@@ -7,6 +7,10 @@ from . import plots as plots
 from .inputs.files import read_affiliations as read_affiliations
 from .inputs.files import read_attendance as read_attendance
 from .inputs.files import read_network as read_network
+from .manet.fit import fit_manet as fit_manet
+from .manet.priors import Priors as Priors
+from .manet.result import ManetFit as ManetFit
+from .manet.simulate import simulate_manet as simulate_manet
 from .multilevel.fit import fit_multilevel as fit_multilevel
 from .multilevel.fit import fit_sbm as fit_sbm
 from .multilevel.fit import partition_icl as partition_icl

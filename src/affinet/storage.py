@@ -35,6 +35,7 @@ _CLASSES = {
     "ExploredModel": "affinet.multilevel.results",
     "IndependentFit": "affinet.multilevel.results",
     "Level": "affinet.multilevel.level",
+    "ManetFit": "affinet.manet.result",
     "MultilevelFit": "affinet.multilevel.results",
     "SBMFit": "affinet.multilevel.results",
 }

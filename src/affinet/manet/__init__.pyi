@@ -1,0 +1,9 @@
+from .fit import fit_manet as fit_manet
+from .heirs import heir_names as heir_names
+from .heirs import heir_parents as heir_parents
+from .heirs import permute_heirs as permute_heirs
+from .model import heir_posterior as heir_posterior
+from .priors import Priors as Priors
+from .result import ManetFit as ManetFit
+from .simulate import SimulatedManet as SimulatedManet
+from .simulate import simulate_manet as simulate_manet

@@ -1,0 +1,134 @@
+"""The last step of a sweep without covariates: the attendance probabilities π.
+
+There is one group, so row h of the tally is heir h.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from affinet.compilation import step
+from affinet.lanes import LANES, Lanes, lane_max, load, maximum, repeat, store
+from affinet.manet.allocation import Heirs, Tally, inherit
+from affinet.manet.cells import ABSENT, ATTENDED
+from affinet.manet.lanewise import load_counts, log, minimum, uniforms, where_less
+
+# After this many rejections the interval is narrower than a double can tell.
+_MAX_SHRINKS = 200
+
+
+class Slice(NamedTuple):
+    """π for the exact sampler, and its Beta prior."""
+
+    values: np.ndarray  # parents × events
+    prior: tuple[float, float]
+    streams: np.ndarray
+
+
+class Conjugate(NamedTuple):
+    """π for the published sampler, and its Beta prior."""
+
+    values: np.ndarray
+    prior: tuple[float, float]
+    counts: np.ndarray  # parents × (ATTENDED, ABSENT), for the event in hand
+
+
+@step
+def tabulate_probabilities(
+    parents: Slice | Conjugate, group: int, heirs: Heirs, log_chances: np.ndarray
+) -> None:
+    """log π and log(1 - π) of each parent."""
+    for parent in range(len(parents.values)):
+        for j in range(0, log_chances.shape[2], LANES):
+            chance = load(parents.values, (parent, j))
+            store(log_chances, (heirs.alone[parent], ATTENDED, j), log(chance))
+            store(log_chances, (heirs.alone[parent], ABSENT, j), log(1.0 - chance))
+
+
+@step
+def _log_conditional(
+    log_attend: Lanes,
+    log_stay: Lanes,
+    parent: int,
+    j: int,
+    prior: tuple[float, float],
+    heirs: Heirs,
+    tally: Tally,
+    log_chances: np.ndarray,
+) -> Lanes:
+    """The log density of π[parent, j] given all else: a Beta density in pieces.
+
+    An heir's outcomes bear on it only while it is below that heir's other parents.
+    """
+    density = (prior[0] - 1) * log_attend + (prior[1] - 1) * log_stay
+    for heir in range(1, len(heirs.bits)):
+        rest = heirs.without[heir, parent]
+        if rest >= 0:
+            attend = minimum(log_attend, load(log_chances, (rest, ATTENDED, j)))
+            stay = maximum(log_stay, load(log_chances, (rest, ABSENT, j)))
+            density += load_counts(tally.counts, (heir, ATTENDED, j)) * attend
+            density += load_counts(tally.counts, (heir, ABSENT, j)) * stay
+    return density
+
+
+@step
+def slice_sample(
+    parents: Slice,
+    heirs: Heirs,
+    tally: Tally,
+    log_chances: np.ndarray,
+    tuning: int,
+    rng: np.random.Generator,
+) -> None:
+    """Neal's (2003) slice sampler, shrinking from (0, 1). Events are independent: eight at once."""
+    for parent in range(len(parents.values)):
+        alone = heirs.alone[parent]
+        for j in range(0, log_chances.shape[2], LANES):
+            given = (parent, j, parents.prior, heirs, tally, log_chances)
+            current = chosen = load(parents.values, (parent, j))
+            log_attend = load(log_chances, (alone, ATTENDED, j))
+            log_stay = load(log_chances, (alone, ABSENT, j))
+            level = _log_conditional(log_attend, log_stay, *given) + log(uniforms(parents.streams))
+            low, high, searching = repeat(0.0), repeat(1.0), repeat(1.0)
+            for _ in range(_MAX_SHRINKS):
+                candidate = low + uniforms(parents.streams) * (high - low)
+                density = _log_conditional(log(candidate), log(1.0 - candidate), *given)
+                found = where_less(level, density, searching, 0.0)
+                chosen = where_less(0.0, found, candidate, chosen)
+                searching -= found
+                if lane_max(searching) == 0:
+                    break
+                low = where_less(candidate, current, candidate, low)
+                high = where_less(candidate, current, high, candidate)
+            store(parents.values, (parent, j), chosen)
+            store(log_chances, (alone, ATTENDED, j), log(chosen))
+            store(log_chances, (alone, ABSENT, j), log(1.0 - chosen))
+        inherit(heirs, log_chances)
+
+
+@step
+def draw_conjugate(
+    parents: Conjugate,
+    heirs: Heirs,
+    tally: Tally,
+    log_chances: np.ndarray,
+    tuning: int,
+    rng: np.random.Generator,
+) -> None:
+    """The paper's step: s gives each outcome to the heir's lowest parent, and π | s is Beta.
+
+    It is not exact, because s depends on the very π that is drawn as if s were fixed.
+    """
+    values, counts = parents.values, parents.counts
+    for j in range(values.shape[1]):
+        for parent in range(len(values)):
+            counts[parent, ATTENDED], counts[parent, ABSENT] = parents.prior
+        for heir in range(1, len(heirs.bits)):
+            lowest = heirs.first_parent[heir]
+            for parent in range(lowest + 1, len(values)):
+                if heirs.without[heir, parent] >= 0 and values[parent, j] < values[lowest, j]:
+                    lowest = parent
+            counts[lowest, ATTENDED] += tally.counts[heir, ATTENDED, j]
+            counts[lowest, ABSENT] += tally.counts[heir, ABSENT, j]
+        for parent in range(len(values)):
+            values[parent, j] = rng.beta(counts[parent, ATTENDED], counts[parent, ABSENT])

@@ -1,0 +1,34 @@
+"""The regressors of manet+cov: η[k, i, j] = μ[k] + β[k]·x[i] + γ[k]·w[j]."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from affinet.inputs.validated import Attendance, Covariates
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """A parent's coefficients are its intercepts μ, then β, then γ."""
+
+    actor_values: np.ndarray
+    event_values: np.ndarray
+    n_intercepts: int
+    names: tuple[str, ...]
+
+
+def design_of(data: Attendance) -> Design | None:
+    """The regressors, or None for data without covariates."""
+    if data.actor_covariates is None and data.event_covariates is None:
+        return None
+    actors = data.actor_covariates or Covariates(np.empty((len(data.actors), 0)), ())
+    events = data.event_covariates or Covariates(np.empty((len(data.events), 0)), ())
+    # With one intercept and no event covariates, nothing would tell the events apart.
+    intercepts = ["intercept"] if events.names else [f"intercept[{name}]" for name in data.events]
+    shared = {"intercept", *events.names} & set(actors.names) | {"intercept"} & set(events.names)
+    names = (
+        *intercepts,
+        *(f"actor {name}" if name in shared else name for name in actors.names),
+        *(f"event {name}" if name in shared else name for name in events.names),
+    )
+    return Design(actors.values, events.values, len(intercepts), names)

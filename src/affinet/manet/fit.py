@@ -1,0 +1,168 @@
+"""Fitting manet and manet+cov."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from affinet.errors import InputError
+from affinet.inputs.attendance import as_attendance
+from affinet.inputs.settings import counts, one_of, whole_number
+from affinet.inputs.validated import Attendance
+from affinet.manet.allocation import list_heirs
+from affinet.manet.cells import group_data
+from affinet.manet.chain import Target
+from affinet.manet.design import design_of
+from affinet.manet.heirs import MAX_CLUSTERS
+from affinet.manet.priors import Priors
+from affinet.manet.result import ManetFit
+from affinet.manet.sampling import WARM_UP_SWEEPS, Posterior, Schedule, sample
+from affinet.threads import thread_count
+
+# An actor's outcomes are counted in 16 bits.
+MAX_EVENTS = 30_000
+# Each chain holds two tables of actors × heirs. This many entries take 4 GB.
+MAX_ALLOCATIONS = 250_000_000
+
+
+def fit_manet(
+    attendance: Any,
+    n_clusters: int | Iterable[int] = 2,
+    *,
+    actors: Any = None,
+    events: Any = None,
+    combine: str = "min",
+    overlap: bool = True,
+    sampler: str = "exact",
+    priors: Priors | None = None,
+    chains: int = 4,
+    iterations: int = 10_000,
+    burn_in: int = 4_000,
+    thin: int | None = None,
+    seed: int | np.random.Generator = 0,
+    threads: int | None = None,
+    progress: Callable[[int, int | None], None] | None = None,
+) -> ManetFit:
+    """Find overlapping clusters of actors from the events that they attend.
+
+    The model is that of Ranciati, Vinciotti and Wit, with the covariates of Ranciati,
+    Galimberti, Wit and Vinciotti.
+
+    Args:
+        attendance: Actors × events, of 0 and 1, with NaN where unobserved. An array, a sparse
+            array, a DataFrame or a two-mode NetworkX graph.
+        n_clusters: The number of parent clusters K, up to 10. Or several, to choose from by DIC.
+        actors: Actor covariates. Either kind of covariate makes the model manet+cov.
+        events: Event covariates. With only ``actors``, each event has its own intercept.
+        combine: Whether an heir takes the "min" or the "max" of its parents' probabilities.
+        overlap: If False, each actor is in exactly one cluster: a Bernoulli mixture.
+        sampler: "exact" targets the posterior. "published" is the papers' approximation.
+        priors: An ``affinet.Priors``, to replace the defaults.
+        chains: The number of independent chains.
+        iterations: The length of each chain, burn-in included.
+        burn_in: The number of first iterations to discard.
+        thin: Keep one draw in this many. By default all are kept, up to 128 MB. Heir
+            probabilities and DIC always use every iteration after burn-in.
+        seed: A whole number or a NumPy generator.
+        threads: How many chains run at once. It does not change the result.
+        progress: Called now and then with the sweeps done and their total.
+
+    >>> fit = fit_manet([[1, 1, 0, 0]] * 20 + [[0, 0, 1, 1]] * 10, n_clusters=2)
+    >>> fit.memberships.sum().tolist()
+    [20, 10]
+    """
+    candidates = counts("n_clusters", n_clusters)
+    combine = one_of("combine", combine, ("min", "max"))
+    overlap = one_of("overlap", overlap, (True, False))
+    sampler = one_of("sampler", sampler, ("exact", "published"))
+    priors = Priors() if priors is None else priors
+    if not isinstance(priors, Priors):
+        raise InputError(f"priors must be an affinet.Priors, not {priors!r}.")
+    schedule = _schedule(chains, iterations, burn_in, thin, threads)
+    given_generator = isinstance(seed, np.random.Generator)
+    entropy = seed.integers(2**63) if given_generator else whole_number("seed", seed, 0)
+    data = as_attendance(attendance, actors, events)
+    _check_size(data, candidates[-1], schedule.chains)
+
+    design = design_of(data)
+    grouping = group_data(data, design, combine)
+    heirs = {k: list_heirs(k, overlap, priors.concentrations(k)) for k in candidates}
+    report = _reporter(progress, len(candidates) * schedule.chains * (WARM_UP_SWEEPS + iterations))
+    dics: dict[int, float] = {}
+    best: Posterior | None = None
+    for k in candidates:
+        # Each K has its own seed, so its fit does not depend on the other candidates.
+        rng = np.random.default_rng([entropy, k])
+        latest = sample(Target(grouping, heirs[k], priors, combine, sampler), schedule, rng, report)
+        dics[k] = latest.dic
+        best = latest if best is None or latest.dic < best.dic else best
+    assert best is not None
+
+    return ManetFit(
+        data=data,
+        draws={"weights": best.weights, "coefficients" if design else "attendance": best.values},
+        mean_allocations=best.heir_probabilities,
+        dics=dics,
+        coefficient_names=design.names if design else (),
+        settings={
+            "n_clusters": candidates,
+            "combine": combine,
+            "overlap": overlap,
+            "sampler": sampler,
+            "priors": dict(vars(priors)),
+            "chains": schedule.chains,
+            "iterations": schedule.iterations,
+            "burn_in": schedule.burn_in,
+            "thin": best.thin,
+            "seed": int(entropy),
+        },
+    )
+
+
+def _schedule(
+    chains: int, iterations: int, burn_in: int, thin: int | None, threads: int | None
+) -> Schedule:
+    chains = whole_number("chains", chains, 1)
+    iterations = whole_number("iterations", iterations, 1)
+    burn_in = whole_number("burn_in", burn_in, 0)
+    if burn_in >= iterations:
+        raise InputError(
+            f"burn_in ({burn_in:,}) must be less than iterations ({iterations:,}), which include "
+            "it. Lower burn_in or raise iterations."
+        )
+    thin = None if thin is None else whole_number("thin", thin, 1)
+    return Schedule(chains, iterations, burn_in, thin, min(chains, thread_count(threads)))
+
+
+def _check_size(data: Attendance, n_clusters: int, chains: int) -> None:
+    n_actors, n_events = data.values.shape
+    if n_clusters > MAX_CLUSTERS:
+        raise InputError(
+            f"n_clusters can be at most {MAX_CLUSTERS}, not {n_clusters}: the work doubles with "
+            f"each cluster, and {MAX_CLUSTERS} already make {2**MAX_CLUSTERS:,} heirs."
+        )
+    if n_events > MAX_EVENTS:
+        raise InputError(
+            f"There are {n_events:,} events, and at most {MAX_EVENTS:,} are allowed. "
+            "Leave out rare events, or check that actors are the rows."
+        )
+    if n_actors * 2**n_clusters * chains > MAX_ALLOCATIONS:
+        raise InputError(
+            f"{n_actors:,} actors × {2**n_clusters:,} heirs × {chains:,} chains is more than the "
+            f"{MAX_ALLOCATIONS:,} allowed. Use fewer clusters or chains."
+        )
+
+
+def _reporter(
+    progress: Callable[[int, int | None], None] | None, total: int
+) -> Callable[[int], None]:
+    """Turn counts of finished sweeps into calls of ``progress(done, total)``."""
+    done = 0
+
+    def report(sweeps: int) -> None:
+        nonlocal done
+        done += sweeps
+        if progress is not None:
+            progress(done, total)
+
+    return report

@@ -1,0 +1,171 @@
+"""The last step of an exact sweep with covariates: Hamiltonian Monte Carlo on the coefficients.
+
+It targets their density given the allocations, in which each observation has the lowest of its
+heir's predictors. The mass matrix is the Fisher information plus the prior precision, so the
+target looks like a standard normal and about two leapfrog steps cross it.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from affinet.compilation import step
+from affinet.lanes import LANES, lane_sum, repeat
+from affinet.manet.allocation import Heirs, Tally
+from affinet.manet.arrow import factorize, solve_lower, solve_upper
+from affinet.manet.cells import ABSENT, ATTENDED
+from affinet.manet.lanewise import load_counts
+from affinet.manet.normal import probit
+from affinet.manet.regression import (
+    Regression,
+    add_value,
+    add_weight,
+    clear_sums,
+    lowest_parent,
+    project_values,
+    project_weights,
+    set_effects,
+)
+
+_TARGET_ACCEPTANCE = 0.8
+_MAX_STEPS = 32
+_FIRST_STEP_SIZE = 0.5
+# After the first few sweeps, the information is measured once in this many.
+_MEASURE_EVERY = 8
+
+
+class Hamiltonian(NamedTuple):
+    """The coefficients for the exact sampler, its tuning and its working space."""
+
+    values: np.ndarray  # parents × coefficients
+    regression: Regression
+    information: np.ndarray
+    factor: np.ndarray  # L, the Cholesky factor of the mass matrix
+    step_size: np.ndarray  # one number
+    proposal: np.ndarray
+    momentum: np.ndarray  # times L⁻¹, which makes it standard normal
+    direction: np.ndarray
+
+
+@step
+def log_density(parents: Hamiltonian, heirs: Heirs, tally: Tally) -> float:
+    """The log conditional density at the proposal. Its gradient is left in ``direction``."""
+    model, coefficients = parents.regression, parents.proposal
+    set_effects(model, coefficients)
+    clear_sums(model)
+    log_likelihood = repeat(0.0)
+    for row in range(len(tally.heirs)):
+        if tally.heirs[row] == 0 or tally.sizes[row] == 0:
+            continue
+        for c in range(0, tally.counts.shape[2], LANES):
+            lowest, owner = lowest_parent(model, heirs.bits[tally.heirs[row]], tally.groups[row], c)
+            log_attend, log_stay, rise, fall = probit(lowest)
+            attended = load_counts(tally.counts, (row, ATTENDED, c))
+            absent = load_counts(tally.counts, (row, ABSENT, c))
+            log_likelihood += attended * log_attend + absent * log_stay
+            add_value(model, attended * rise - absent * fall, owner, tally.groups[row], c)
+    project_values(model, parents.direction)
+
+    density = lane_sum(log_likelihood)
+    for parent in range(len(coefficients)):
+        for column in range(coefficients.shape[1]):
+            pull = model.prior_precision[column] * coefficients[parent, column]
+            density -= 0.5 * pull * coefficients[parent, column]
+            parents.direction[parent, column] -= pull
+    return density
+
+
+@step
+def _measure_information(parents: Hamiltonian, heirs: Heirs, tally: Tally, share: float) -> None:
+    """Let the Fisher information at the current state make up a share of the mass matrix."""
+    model = parents.regression
+    clear_sums(model)
+    for row in range(len(tally.heirs)):
+        if tally.heirs[row] == 0 or tally.sizes[row] == 0:
+            continue
+        for c in range(0, tally.counts.shape[2], LANES):
+            lowest, owner = lowest_parent(model, heirs.bits[tally.heirs[row]], tally.groups[row], c)
+            _, _, rise, fall = probit(lowest)
+            attended = load_counts(tally.counts, (row, ATTENDED, c))
+            absent = load_counts(tally.counts, (row, ABSENT, c))
+            weight = share * (attended + absent) * rise * fall
+            add_weight(model, weight, owner, tally.groups[row], c)
+    project_weights(model, 1 - share, parents.information)
+    for parent in range(len(parents.values)):
+        factorize(parents.information[parent], model.prior_precision, parents.factor[parent])
+
+
+@step
+def _kick(parents: Hamiltonian, time: float) -> float:
+    """Push the momentum along the gradient. Returns the kinetic energy."""
+    energy = 0.0
+    for parent in range(len(parents.values)):
+        momentum, force = parents.momentum[parent], parents.direction[parent]
+        solve_lower(parents.factor[parent], force)
+        for column in range(len(momentum)):
+            momentum[column] += time * force[column]
+            energy += 0.5 * momentum[column] * momentum[column]
+    return energy
+
+
+@step
+def _drift(parents: Hamiltonian, time: float) -> None:
+    """Move the proposal along the momentum."""
+    for parent in range(len(parents.values)):
+        velocity = parents.direction[parent]
+        for column in range(len(velocity)):
+            velocity[column] = parents.momentum[parent, column]
+        solve_upper(parents.factor[parent], velocity)
+        for column in range(len(velocity)):
+            parents.proposal[parent, column] += time * velocity[column]
+
+
+@step
+def _propose(parents: Hamiltonian, heirs: Heirs, tally: Tally, rng: np.random.Generator) -> float:
+    """Follow one trajectory. Returns the probability of accepting its end."""
+    start = end = 0.0
+    for parent in range(len(parents.values)):
+        for column in range(parents.values.shape[1]):
+            momentum = rng.standard_normal()
+            parents.momentum[parent, column] = momentum
+            parents.proposal[parent, column] = parents.values[parent, column]
+            start += 0.5 * momentum * momentum
+
+    # A quarter turn gives an independent draw. The jitter keeps a chain from falling into step.
+    n_steps = min(math.ceil(0.5 * math.pi / parents.step_size[0]), _MAX_STEPS)
+    size = parents.step_size[0] * (0.7 + 0.6 * rng.random())
+    for leap in range(n_steps + 1):
+        density = log_density(parents, heirs, tally)
+        if leap == 0:
+            start -= density
+        end = _kick(parents, size if 0 < leap < n_steps else size / 2) - density
+        if leap < n_steps:
+            _drift(parents, size)
+    return math.exp(min(start - end, 0.0)) if end < np.inf else 0.0
+
+
+@step
+def hamiltonian_step(
+    parents: Hamiltonian,
+    heirs: Heirs,
+    tally: Tally,
+    log_chances: np.ndarray,
+    tuning: int,
+    rng: np.random.Generator,
+) -> None:
+    """One transition. ``tuning`` counts the sweeps since tuning began, or is -1 once it is over."""
+    if tuning == 0:
+        parents.step_size[0] = _FIRST_STEP_SIZE
+    if 0 <= tuning < _MEASURE_EVERY or (tuning > 0 and tuning % _MEASURE_EVERY == 0):
+        _measure_information(parents, heirs, tally, 1 / (1 + tuning / (4 * _MEASURE_EVERY)))
+
+    acceptance = _propose(parents, heirs, tally, rng)
+    if rng.random() < acceptance:
+        for parent in range(len(parents.values)):
+            for column in range(parents.values.shape[1]):
+                parents.values[parent, column] = parents.proposal[parent, column]
+
+    if tuning >= 0:
+        change = math.exp((acceptance - _TARGET_ACCEPTANCE) / math.sqrt(1 + tuning))
+        parents.step_size[0] = min(parents.step_size[0] * change, 0.5 * math.pi)

@@ -1,0 +1,130 @@
+"""The model at given parameters, in plain NumPy: for simulating, and for Bayes' rule."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from affinet.errors import InputError
+from affinet.inputs.attendance import as_attendance
+from affinet.inputs.settings import one_of
+from affinet.inputs.validated import Attendance
+from affinet.manet.design import design_of
+from affinet.manet.heirs import MAX_CLUSTERS, heir_parents
+
+COMBINE = {"min": np.min, "max": np.max}
+
+# Actors are taken in batches of about this many observations, to bound memory.
+_BATCH = 2**18
+
+
+class Model:
+    """Checked parameters for the actors, events and covariates of ``data``."""
+
+    def __init__(
+        self,
+        data: Attendance,
+        weights: ArrayLike,
+        attendance: ArrayLike | None,
+        coefficients: ArrayLike | None,
+        combine: str,
+    ) -> None:
+        one_of("combine", combine, tuple(COMBINE))
+        self.combine = COMBINE[combine]
+        self.shape = data.values.shape
+        self.design = design_of(data)
+        if self.design is None:
+            if attendance is None or coefficients is not None:
+                raise InputError("Without covariates, give attendance and no coefficients.")
+            self.values = parents_matrix("attendance", attendance)
+            if self.values.shape[1] != self.shape[1]:
+                raise InputError(f"attendance needs a column for each of {self.shape[1]} events.")
+            if not np.all((self.values >= 0) & (self.values <= 1)):
+                raise InputError("attendance must hold probabilities, between 0 and 1.")
+        else:
+            if coefficients is None or attendance is not None:
+                raise InputError("With covariates, give coefficients and no attendance.")
+            self.values = parents_matrix("coefficients", coefficients)
+            if self.values.shape[1] != len(self.design.names):
+                raise InputError(
+                    f"coefficients needs {len(self.design.names)} columns "
+                    f"({', '.join(self.design.names)}), not {self.values.shape[1]}."
+                )
+        self.parents = heir_parents(len(self.values))
+        self.weights = _numbers("weights", weights)
+        if self.weights.shape != (len(self.parents),):
+            raise InputError(
+                f"{len(self.values)} clusters have {len(self.parents)} heirs, "
+                f"but there are {self.weights.size} weights."
+            )
+        if self.weights.min() < 0 or abs(self.weights.sum() - 1) > 1e-6:
+            raise InputError("weights must be at least 0 and sum to 1.")
+
+    def batches(self, actors: np.ndarray) -> Iterator[np.ndarray]:
+        size = max(1, _BATCH // self.shape[1])
+        return (actors[start : start + size] for start in range(0, len(actors), size))
+
+    def probabilities(self, heir: int, actors: np.ndarray) -> np.ndarray:
+        """π*: the chance that these actors attend each event if they belong to this heir."""
+        if heir == 0:
+            return np.zeros(self.shape[1])
+        values = self.values[self.parents[heir]]
+        if self.design is None:
+            return self.combine(values, axis=0)
+        ends = np.cumsum([self.design.n_intercepts, self.design.actor_values.shape[1]])
+        intercepts, of_actors, of_events = np.split(values, ends, axis=1)
+        event_effects = intercepts + of_events @ self.design.event_values.T
+        actor_effects = of_actors @ self.design.actor_values[actors].T
+        predictors = actor_effects[:, :, None] + event_effects[:, None, :]
+        return special.ndtr(self.combine(predictors, axis=0))
+
+
+def parents_matrix(name: str, given: ArrayLike) -> np.ndarray:
+    """Finite numbers, with one row for each parent cluster."""
+    values = _numbers(name, given)
+    if values.ndim != 2 or not 1 <= len(values) <= MAX_CLUSTERS or values.size == 0:
+        raise InputError(f"{name} must be a matrix with a row for each of 1 to 10 clusters.")
+    return values
+
+
+def _numbers(name: str, given: ArrayLike) -> np.ndarray:
+    try:
+        return np.asarray_chkfinite(given, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be an array of finite numbers.") from error
+
+
+def heir_posterior(
+    observed: Any,
+    weights: ArrayLike,
+    /,
+    *,
+    attendance: ArrayLike | None = None,
+    coefficients: ArrayLike | None = None,
+    actors: Any = None,
+    events: Any = None,
+    combine: str = "min",
+) -> np.ndarray:
+    """Bayes' rule: each actor's heir probabilities (n × 2^K) when the parameters are known.
+
+    ``observed`` is the n × d attendance matrix. The rest is as in ``simulate_manet``.
+    """
+    data = as_attendance(observed, actors, events)
+    model = Model(data, weights, attendance, coefficients, combine)
+    joint = np.empty((len(data.actors), len(model.weights)))
+    with np.errstate(divide="ignore"):
+        for batch in model.batches(np.arange(len(joint))):
+            outcomes = data.values[batch]
+            for heir, weight in enumerate(model.weights):
+                chance = model.probabilities(heir, batch)
+                terms = np.select([outcomes == 1, outcomes == 0], [chance, 1 - chance], 1.0)
+                joint[batch, heir] = np.log(weight) + np.log(terms).sum(axis=1)
+    impossible = np.isneginf(joint).all(axis=1)
+    if impossible.any():
+        raise InputError(
+            f"The attendance of actor {data.actors[impossible][0]} is impossible "
+            "under these parameters."
+        )
+    return special.softmax(joint, axis=1)

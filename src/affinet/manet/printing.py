@@ -1,0 +1,94 @@
+"""How a manet fit shows itself in a terminal and in a notebook."""
+
+import html
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from affinet.manet.heirs import heir_names
+
+if TYPE_CHECKING:
+    from affinet.manet.result import ManetFit
+
+_MOST_ROWS = 20
+
+
+def as_text(fit: "ManetFit") -> str:
+    tables = (
+        f"{title}\n{table.to_string(float_format='{:.2f}'.format, max_rows=_MOST_ROWS)}"
+        for title, table in _tables(fit).items()
+    )
+    return "\n\n".join(["\n".join([_title(fit), *_facts(fit), _verdict(fit)]), *tables])
+
+
+def as_html(fit: "ManetFit") -> str:
+    verdict = html.escape(_verdict(fit))
+    lines = [
+        f"<strong>{html.escape(_title(fit))}</strong>",
+        *map(html.escape, _facts(fit)),
+        verdict if fit.converged else f'<strong style="color: #d55e00">{verdict}</strong>',
+    ]
+    tables = (
+        f"<p>{title}</p>{table.to_html(float_format='{:.2f}'.format, max_rows=_MOST_ROWS)}"
+        for title, table in _tables(fit).items()
+    )
+    return f"<div><p>{'<br>'.join(lines)}</p>{''.join(tables)}</div>"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _title(fit: "ManetFit") -> str:
+    if fit.settings["overlap"]:
+        model = "manet+cov" if fit.coefficient_names else "manet"
+    else:
+        model = "Bernoulli mixture" + (" with covariates" if fit.coefficient_names else "")
+    n_actors, n_events = fit.data.values.shape
+    sizes = (n_actors, "actor"), (n_events, "event"), (fit.n_clusters, "cluster")
+    return f"{model}: {', '.join(_counted(*size) for size in sizes)}"
+
+
+def _facts(fit: "ManetFit") -> list[str]:
+    settings = fit.settings
+    facts = [
+        f"{settings['sampler'].capitalize()} sampler, {_counted(settings['chains'], 'chain')} of "
+        f"{_counted(settings['iterations'], 'iteration')} ({settings['burn_in']:,} burn-in)."
+    ]
+    if settings["overlap"] and fit.n_clusters > 1:
+        extreme = "lowest" if settings["combine"] == "min" else "highest"
+        facts.append(f"An actor in several clusters attends with the {extreme} of their chances.")
+    if unobserved := np.count_nonzero(fit.data.values < 0):
+        facts.append(f"Unobserved: {_counted(int(unobserved), 'attendance')}.")
+    if len(fit.dics) == 1:
+        return [*facts, f"DIC: {fit.dic:,.1f}."]
+    tried = "; ".join(f"{dic:,.1f} at K = {k}" for k, dic in fit.dics.items())
+    return [*facts, f"DIC chose K = {fit.n_clusters}: {tried}."]
+
+
+def _verdict(fit: "ManetFit") -> str:
+    diagnostics = fit._diagnostics
+    return fit.warning or (
+        f"Converged: the largest R-hat is {diagnostics['r_hat'].max():.3f}, "
+        f"and the smallest ESS is {diagnostics['ess_bulk'].min():,.0f}."
+    )
+
+
+def _tables(fit: "ManetFit") -> dict[str, pd.DataFrame]:
+    heirs = pd.DataFrame(
+        {
+            "actors": np.bincount(fit.heirs, minlength=2**fit.n_clusters),
+            "weight": fit.draws["weights"].mean(axis=(0, 1)),
+        },
+        index=pd.Index(heir_names(fit.n_clusters)),
+    ).rename_axis(columns="clusters")
+    heirs = heirs.iloc[fit._possible_heirs]
+    if len(heirs) > _MOST_ROWS:
+        heirs = heirs[heirs["actors"] > 0].sort_values("actors", ascending=False, kind="stable")
+    means = pd.DataFrame(
+        fit.draws[fit._parameter].mean(axis=(0, 1)).T,
+        index=list(fit.coefficient_names or fit.data.events),
+    ).rename_axis(columns="cluster")
+    kind = "Probit coefficients" if fit.coefficient_names else "Attendance probabilities"
+    return {"Actors by their clusters": heirs, f"{kind} (posterior means)": means}

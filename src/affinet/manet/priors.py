@@ -1,0 +1,59 @@
+"""The prior distributions of manet and manet+cov."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from affinet.errors import InputError
+
+_SMALLEST, _LARGEST = 1e-6, 1e9
+
+
+@dataclass(frozen=True)
+class Priors:
+    """Priors that treat all parents alike, which is what allows relabelling them.
+
+    Attributes:
+        weights: The Dirichlet concentration of every heir. Or K + 1 of them, for the heirs with
+            0, 1, ..., K parents: ``(1, 1, 0.1)`` expects little overlap at K = 2.
+        attendance: (b₁, b₂) of the Beta prior on each attendance probability.
+        intercept_variance: σ²_μ of the centred normal prior on intercepts.
+        actor_variance: σ²_β, for the coefficients of actor covariates.
+        event_variance: σ²_γ, for the coefficients of event covariates.
+    """
+
+    weights: float | tuple[float, ...] = 1.0
+    attendance: tuple[float, float] = (1.0, 1.0)
+    intercept_variance: float = 5.0
+    actor_variance: float = 5.0
+    event_variance: float = 5.0
+
+    def __post_init__(self) -> None:
+        self._check("weights", "a number or a list of numbers", lambda value: value.ndim <= 1)
+        self._check("attendance", "two numbers", lambda value: value.shape == (2,))
+        for name in ("intercept_variance", "actor_variance", "event_variance"):
+            self._check(name, "a number", lambda value: value.ndim == 0)
+
+    def _check(self, name: str, expected: str, well_shaped: Callable[[np.ndarray], bool]) -> None:
+        """Refuse an unusable field, and turn a usable one into plain floats."""
+        given = getattr(self, name)
+        try:
+            value = np.array(given, dtype=float)
+        except (TypeError, ValueError):
+            value = np.array(np.nan)
+        if not well_shaped(value) or not np.all((value >= _SMALLEST) & (value <= _LARGEST)):
+            raise InputError(
+                f"The prior's {name} must be {expected} between {_SMALLEST:g} and {_LARGEST:g}, "
+                f"not {given!r}."
+            )
+        object.__setattr__(self, name, tuple(value.tolist()) if value.ndim else float(value))
+
+    def concentrations(self, n_clusters: int) -> np.ndarray:
+        """The Dirichlet concentration of an heir with 0, 1, ..., K parents."""
+        if isinstance(self.weights, tuple) and len(self.weights) != n_clusters + 1:
+            raise InputError(
+                f"With {n_clusters} clusters the prior on weights takes one number, or "
+                f"{n_clusters + 1} (heirs with 0 to {n_clusters} parents), not {len(self.weights)}."
+            )
+        return np.full(n_clusters + 1, self.weights)

@@ -1,0 +1,156 @@
+"""The result of ``fit_manet``."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from affinet import storage
+from affinet.errors import InputError
+from affinet.inputs.validated import Attendance
+from affinet.manet import printing
+from affinet.manet.diagnostics import convergence_warning, describe, diagnose
+from affinet.manet.heirs import heir_names, heir_parents
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ManetFit:
+    """A posterior sample of manet or manet+cov. Clusters are numbered from the largest.
+
+    Attributes:
+        data: The attendance and covariates, as they were fitted.
+        draws: Relabelled draws. "weights" is chains × draws × 2^K. Either "attendance" is
+            chains × draws × K × events, or "coefficients" is chains × draws × K × p.
+        mean_allocations: ``heir_probabilities`` as an array.
+        dics: ``dic_by_clusters`` as a dictionary.
+        coefficient_names: Intercepts, actor columns, event columns. Empty without covariates.
+        settings: The keywords that reproduce the fit.
+    """
+
+    data: Attendance
+    draws: dict[str, np.ndarray]
+    mean_allocations: np.ndarray
+    dics: dict[int, float]
+    coefficient_names: tuple[str, ...]
+    settings: dict[str, Any]
+
+    @property
+    def n_clusters(self) -> int:
+        return self.mean_allocations.shape[1].bit_length() - 1
+
+    @cached_property
+    def heir_probabilities(self) -> pd.DataFrame:
+        """Actors × 2^K posterior probabilities. Heir h holds parent k when bit k of h is set."""
+        columns = pd.RangeIndex(2**self.n_clusters, name="heir")
+        return pd.DataFrame(self.mean_allocations, self.data.actors, columns)
+
+    @cached_property
+    def heirs(self) -> pd.Series:
+        """Each actor's most probable heir."""
+        return pd.Series(self.mean_allocations.argmax(axis=1), self.data.actors, name="heir")
+
+    @cached_property
+    def memberships(self) -> pd.DataFrame:
+        """Actors × K booleans: the parents of each actor's most probable heir."""
+        held = heir_parents(self.n_clusters)[self.heirs.to_numpy()]
+        return pd.DataFrame(held, self.data.actors, pd.RangeIndex(self.n_clusters, name="cluster"))
+
+    @property
+    def dic(self) -> float:
+        """DIC₃. Smaller is better."""
+        return self.dics[self.n_clusters]
+
+    @cached_property
+    def dic_by_clusters(self) -> pd.Series:
+        """DIC₃ of every number of clusters that was tried."""
+        return pd.Series(self.dics, name="dic").rename_axis("n_clusters")
+
+    def summary(self, probability: float = 0.95) -> pd.DataFrame:
+        """One row for each parameter, indexed by its kind, its cluster (or heir) and its term.
+
+        The columns are mean, sd, lower and upper (a central credible interval of this
+        probability), r_hat (rank-normalized, split), ess_bulk and ess_tail.
+        """
+        if not 0 < probability < 1:
+            raise InputError(f"probability must be between 0 and 1, not {probability!r}.")
+        estimates = pd.concat([describe(draws, probability) for draws in self._flat_draws()])
+        table = estimates.reset_index(drop=True).join(self._diagnostics)
+        heirs = heir_names(self.n_clusters)
+        rows = [("weights", heirs[heir], "") for heir in self._possible_heirs]
+        rows += [
+            (self._parameter, str(parent), str(term))
+            for parent in range(self.n_clusters)
+            for term in self.coefficient_names or self.data.events
+        ]
+        return table.set_axis(
+            pd.MultiIndex.from_tuples(rows, names=["parameter", "cluster", "term"])
+        )
+
+    @property
+    def converged(self) -> bool:
+        """Whether every parameter has R-hat below 1.01, and 100 effective draws per chain."""
+        return self.warning is None
+
+    @property
+    def warning(self) -> str | None:
+        """A sentence on why the fit has not converged, or None if it has."""
+        return convergence_warning(self._diagnostics, self.settings["chains"])
+
+    def to_arviz(self) -> Any:
+        """The draws and the data as an xarray DataTree, which ArviZ's functions take."""
+        try:
+            import arviz_base
+        except ImportError as error:
+            raise ImportError("Export to ArviZ needs: pip install 'affinet[arviz]'") from error
+        observed = np.where(self.data.values < 0, np.float32(np.nan), self.data.values)
+        return arviz_base.from_dict(
+            {"posterior": self.draws, "observed_data": {"attended": observed}},
+            sample_dims=["chain", "draw"],
+            coords={
+                "heir": heir_names(self.n_clusters),
+                "cluster": range(self.n_clusters),
+                "coefficient": list(self.coefficient_names),
+                "actor": self.data.actors.to_numpy(),
+                "event": self.data.events.to_numpy(),
+            },
+            dims={
+                "weights": ["heir"],
+                "attendance": ["cluster", "event"],
+                "coefficients": ["cluster", "coefficient"],
+                "attended": ["actor", "event"],
+            },
+        )
+
+    def save(self, path: str | Path) -> None:
+        """Write the fit to one file, which ``affinet.load`` reads."""
+        storage.save(self, path)
+
+    def __repr__(self) -> str:
+        return printing.as_text(self)
+
+    def _repr_html_(self) -> str:
+        return printing.as_html(self)
+
+    @property
+    def _parameter(self) -> str:
+        return "coefficients" if self.coefficient_names else "attendance"
+
+    @property
+    def _possible_heirs(self) -> np.ndarray:
+        if self.settings["overlap"]:
+            return np.arange(2**self.n_clusters)
+        return 2 ** np.arange(self.n_clusters)
+
+    def _flat_draws(self) -> tuple[np.ndarray, np.ndarray]:
+        """The weights and the parents' parameters, each as chains × draws × parameters."""
+        values = self.draws[self._parameter]
+        return self.draws["weights"][..., self._possible_heirs], values.reshape(
+            *values.shape[:2], -1
+        )
+
+    @cached_property
+    def _diagnostics(self) -> pd.DataFrame:
+        return pd.concat([diagnose(draws) for draws in self._flat_draws()], ignore_index=True)

@@ -1,0 +1,91 @@
+"""Simulating attendance from manet and manet+cov."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from affinet.errors import InputError
+from affinet.inputs.attendance import as_attendance
+from affinet.inputs.settings import whole_number
+from affinet.manet.model import Model, parents_matrix
+
+
+@dataclass(frozen=True, eq=False)
+class SimulatedManet:
+    """An n × d matrix of 0 and 1, each actor's true heir, and the covariates as given."""
+
+    attendance: np.ndarray
+    heirs: np.ndarray
+    actors: Any
+    events: Any
+
+
+def simulate_manet(
+    n_actors: int,
+    weights: ArrayLike,
+    *,
+    attendance: ArrayLike | None = None,
+    coefficients: ArrayLike | None = None,
+    actors: Any = None,
+    events: Any = None,
+    combine: str = "min",
+    missing: float = 0.0,
+    seed: int | np.random.Generator = 0,
+) -> SimulatedManet:
+    """Draw each actor's heir, then their attendance.
+
+    Args:
+        n_actors: The number of actors, n.
+        weights: The 2^K heir weights. Zeros for all but the single-parent heirs give a
+            Bernoulli mixture.
+        attendance: K × d attendance probabilities π, for manet.
+        coefficients: K × p coefficients, for manet+cov, ordered as a fit's
+            ``coefficient_names``. They act on the covariates as a fit codes them.
+        actors: Actor covariates, one row per actor.
+        events: Event covariates, one row per event. Without them, manet+cov has an
+            intercept for each event.
+        combine: Whether an heir takes the "min" or the "max" of its parents' probabilities.
+        missing: The chance that an observation is NaN.
+        seed: A whole number or a NumPy generator.
+
+    >>> simulate_manet(5, [0, 0, 0, 1], attendance=[[1, 1], [1, 0]]).attendance.sum(axis=0)
+    array([5, 0])
+    """
+    n_actors = whole_number("n_actors", n_actors, 1)
+    if not 0 <= missing < 1:
+        raise InputError(f"missing must be at least 0 and below 1, not {missing!r}.")
+    n_events = _count_events(n_actors, attendance, coefficients, actors, events)
+    data = as_attendance(np.zeros((n_actors, n_events), np.int8), actors, events)
+    model = Model(data, weights, attendance, coefficients, combine)
+
+    rng = np.random.default_rng(seed)
+    heirs = rng.choice(len(model.weights), n_actors, p=model.weights / model.weights.sum())
+    outcomes = np.empty((n_actors, n_events), float if missing else np.int8)
+    for heir in np.unique(heirs):
+        for batch in model.batches(np.flatnonzero(heirs == heir)):
+            outcomes[batch] = rng.random((len(batch), n_events)) < model.probabilities(heir, batch)
+    if missing:
+        outcomes[rng.random(outcomes.shape) < missing] = np.nan
+    return SimulatedManet(outcomes, heirs, actors, events)
+
+
+def _count_events(
+    n_actors: int,
+    attendance: ArrayLike | None,
+    coefficients: ArrayLike | None,
+    actors: Any,
+    events: Any,
+) -> int:
+    if events is not None:
+        return len(pd.DataFrame(events))
+    if attendance is not None:
+        return parents_matrix("attendance", attendance).shape[1]
+    if coefficients is None or actors is None:
+        raise InputError("Give attendance, or coefficients with actors or events.")
+    # Each coefficient that belongs to no actor covariate is an event's intercept.
+    coded = as_attendance(np.zeros((n_actors, 1), np.int8), actors).actor_covariates
+    n_slopes = len(coded.names) if coded else 0
+    return max(1, parents_matrix("coefficients", coefficients).shape[1] - n_slopes)

@@ -1,0 +1,107 @@
+"""The sampler's skeleton, for any K, with or without covariates, exact or published.
+
+The four samplers differ only in the type that holds the parents' parameters. numba compiles
+the skeleton once for each type in use, with that type's two steps.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba.extending import overload
+
+from affinet.compilation import kernel
+from affinet.manet.allocation import (
+    Allocation,
+    Heirs,
+    Tally,
+    draw_heirs,
+    draw_weights,
+    inherit,
+    score_group,
+    update_tally,
+)
+from affinet.manet.attendance import (
+    Conjugate,
+    Slice,
+    draw_conjugate,
+    slice_sample,
+    tabulate_probabilities,
+)
+from affinet.manet.cells import Cells
+from affinet.manet.hamiltonian import Hamiltonian, hamiltonian_step
+from affinet.manet.latent_normals import LatentNormals, draw_regressions
+from affinet.manet.record import Record, add_actors, keep_draw, relabel
+from affinet.manet.regression import tabulate_probits
+
+Parents = Slice | Conjugate | Hamiltonian | LatentNormals
+
+
+def _by_type_of_parents(steps: dict[type, Any]) -> Any:
+    """A step that is chosen while compiling, by the type of its first argument."""
+
+    def chosen(*arguments: Any) -> None:
+        raise NotImplementedError("This step exists only in compiled code.")
+
+    @overload(
+        chosen,
+        strict=False,
+        jit_options={"error_model": "numpy", "_nrt": False, "forceinline": True},
+    )
+    def choose(*arguments: Any) -> Any:
+        return steps[arguments[0].instance_class].py_func
+
+    return chosen
+
+
+_tabulate_parents = _by_type_of_parents(
+    {
+        Slice: tabulate_probabilities,
+        Conjugate: tabulate_probabilities,
+        Hamiltonian: tabulate_probits,
+        LatentNormals: tabulate_probits,
+    }
+)
+_update_parents = _by_type_of_parents(
+    {
+        Slice: slice_sample,
+        Conjugate: draw_conjugate,
+        Hamiltonian: hamiltonian_step,
+        LatentNormals: draw_regressions,
+    }
+)
+
+
+@kernel
+def run_sweeps(
+    cells: Cells,
+    heirs: Heirs,
+    allocation: Allocation,
+    tally: Tally,
+    parents: Parents,
+    record: Record,
+    streams: np.ndarray,
+    rng: np.random.Generator,
+    sweeps: tuple[int, int],
+    burn_in: int,
+    thin: int,
+) -> None:
+    """Run the sweeps numbered from ``sweeps[0]`` up to ``sweeps[1]``."""
+    for sweep in range(sweeps[0], sweeps[1]):
+        for group in range(len(cells.group_starts) - 1):
+            _tabulate_parents(parents, group, heirs, allocation.log_chances)
+            inherit(heirs, allocation.log_chances)
+            score_group(cells, group, allocation)
+        draw_heirs(cells, allocation, streams)
+        update_tally(cells, allocation, tally)
+
+        # Here the heir probabilities and likelihoods still belong to the current parameters.
+        if sweep >= burn_in:
+            relabel(heirs, allocation, record)
+            add_actors(allocation, record)
+            draw, skipped = divmod(sweep - burn_in, thin)
+            if skipped == 0 and draw < len(record.weights):
+                keep_draw(heirs, allocation.weights, parents.values, record, draw)
+
+        draw_weights(heirs, allocation, rng)
+        tuning = sweep if sweep < burn_in else -1
+        _update_parents(parents, heirs, tally, allocation.log_chances, tuning, rng)

@@ -106,6 +106,7 @@ def test_block_counts_can_be_fixed_or_ranged(n_blocks, expected):
     data = paper_design(2, epsilon=3)
     fit = affinet.fit_multilevel(data.networks, data.affiliations, n_blocks)
     assert fit.n_blocks == fit.independent.n_blocks == expected
+    assert tuple(level.blocks.nunique() for level in fit.levels) == expected
 
 
 def test_a_start_decides_between_equally_good_partitions():

@@ -26,12 +26,12 @@ class Analysis:
         hierarchy: Hierarchy,
         allowed: Sequence[range],
         criterion: str,
-        start: Partition | None,
+        starts: Sequence[Partition],
         rng: np.random.Generator,
         threads: int,
         progress: Callable[[int, int | None], None] | None = None,
     ) -> None:
-        self.hierarchy, self.chain, self.start = hierarchy, stack(hierarchy), start
+        self.hierarchy, self.chain, self.starts = hierarchy, stack(hierarchy), starts
         levels, fitted = range(len(hierarchy.networks)), itertools.count(1)
         if len(self.chain.partner) + self.chain.first[-1] < _WORTH_THREADS:
             threads = 1
@@ -51,7 +51,7 @@ class Analysis:
         search = Search(effort.alone[level], effort)
         embedding, allowed = effort.embeddings[level], effort.allowed[level]
         guess = min(max(embedding.signals, allowed.start), allowed[-1])
-        given = [self.start.level(level)] if self.start else []
+        given = [start.level(level) for start in self.starts]
         first = [proposals.spectral(embedding, q, effort.rng) for q in (allowed.start, guess)]
         search.explore(given + first)
         nearby = [q for q in range(guess - _LOOK_AHEAD, guess + _LOOK_AHEAD + 1) if q in allowed]
@@ -67,9 +67,7 @@ class Analysis:
         search = Search(Model(self.hierarchy, self.chain, levels), self.effort)
         alone = self.alone[levels.start : levels.stop]
         separate = Partition.join([side.best.partition for side in alone])
-        given = (
-            [Partition.join([self.start.level(level) for level in levels])] if self.start else []
-        )
+        given = [Partition.join([start.level(at) for at in levels]) for start in self.starts]
         search.explore([*given, separate])
         for part in parts:
             offset = part.model.levels.start - levels.start
@@ -86,15 +84,13 @@ class Analysis:
 
     def _joint_starts(self, search: Search, alone: Sequence[Search]) -> Iterator[Partition]:
         """Blocks too faint for one level alone can show with the help of its neighbour."""
-        best = search.best
-        current = best.partition
+        solution, current = search.solution, search.best.partition
         for lower, affiliation in enumerate(search.model.affiliations):
             upper = lower + 1
             for level, other, links in (lower, upper, affiliation), (upper, lower, affiliation.T):
                 if current.n_blocks[other] > 1:
-                    yield current.replace(
-                        level, proposals.inherited(links, best.level_probabilities(other))
-                    )
+                    probabilities = solution.level_probabilities(other)
+                    yield current.replace(level, proposals.inherited(links, probabilities))
         for extra in range(1, _LOOK_AHEAD + 1):
             ahead = [side.visits.get((side.best.n_blocks[0] + extra,)) for side in alone]
             for level, visit in enumerate(ahead):

@@ -83,8 +83,8 @@ def _refit(
         blocks.insert(0, draw_blocks(links, blocks[0], level.mixing_matrix, shares, rng))
     networks = tuple(_redraw(*pair, rng) for pair in zip(levels, blocks, strict=True))
     allowed = [range(level.n_blocks, level.n_blocks + 1) for level in levels]
-    analysis = Analysis(Hierarchy(networks, affiliations), allowed, criterion, None, rng, threads=1)
-    refitted = levels_of(analysis.join(range(len(levels))).best)
+    analysis = Analysis(Hierarchy(networks, affiliations), allowed, criterion, [], rng, threads=1)
+    refitted = levels_of(analysis.join(range(len(levels))).solution)
     # The drawn blocks serve only to say which refitted block is which.
     orders = [
         linear_sum_assignment(np.eye(new.n_blocks)[drawn].T @ new.block_probabilities, True)[1]

@@ -77,18 +77,19 @@ def fit_multilevel(
     with serial_blas():
         analysis = _analyse(hierarchy, n_blocks, criterion, start, rng, threads, progress)
         alone = analysis.alone
-        separate = tuple(side.best.level_probabilities(0).copy() for side in alone)
+        separate = tuple(side.solution.level_probabilities(0).copy() for side in alone)
         pairs = [analysis.join(levels[lower : lower + 2]) for lower in levels[:-1]]
         whole = pairs[0] if len(pairs) == 1 else analysis.join(levels, pairs)
 
     def is_interdependent(search: Search) -> bool:
-        apart = sum(alone[level].score for level in search.model.levels)
-        return verdict(search.best.n_blocks, search.model.affiliations, search.score, apart)
+        model, together = search.model, getattr(search.best, criterion)
+        apart = sum(getattr(alone[level].best, criterion) for level in model.levels)
+        return verdict(search.best.n_blocks, model.affiliations, together, apart)
 
     return MultilevelFit(
         **_chain_fields(whole, [whole, *alone] if pairs else alone),
         independent=IndependentFit(
-            levels=tuple(levels_of(side.best)[0] for side in alone),
+            levels=tuple(levels_of(side.solution)[0] for side in alone),
             icl=sum(side.best.icl for side in alone),
             bic=sum(side.best.bic for side in alone),
         ),
@@ -159,11 +160,11 @@ def _analyse(
     if len(n_blocks) != len(networks):
         raise InputError(f"n_blocks needs one entry for each of the {len(networks)} levels.")
     allowed = [_allowed(*level) for level in zip(n_blocks, networks, strict=True)]
-    partition = None if start is None else _as_partition("start", start, hierarchy)
-    for level, q in enumerate(partition.n_blocks if partition else ()):
+    starts = [] if start is None else [_as_partition("start", start, hierarchy)]
+    for level, q in enumerate(starts[0].n_blocks if starts else ()):
         if q not in allowed[level]:
             raise InputError(f"start has {q} blocks on level {level}, which n_blocks rules out.")
-    return Analysis(hierarchy, allowed, criterion, partition, rng, thread_count(threads), progress)
+    return Analysis(hierarchy, allowed, criterion, starts, rng, thread_count(threads), progress)
 
 
 def _allowed(n_blocks: Any, network: Adjacency) -> range:
@@ -204,15 +205,15 @@ def _as_partition(name: str, levels: Sequence[Any], hierarchy: Hierarchy) -> Par
 
 
 def _chain_fields(chosen: Search, searches: Sequence[Search]) -> dict[str, Any]:
-    best = chosen.best
+    best, solution = chosen.best, chosen.solution
     return {
-        "levels": levels_of(best),
+        "levels": levels_of(solution),
         "affiliations": chosen.model.affiliations,
         "criterion": chosen.effort.criterion,
         "icl": best.icl,
         "bic": best.bic,
-        "bounds": best.bounds,
-        "converged": best.converged,
+        "bounds": solution.bounds,
+        "converged": solution.converged,
         "models": tuple(
             ExploredModel(
                 search.model.levels.start,

@@ -123,11 +123,11 @@ class Level:
 
 def levels_of(solution: Solution) -> tuple[Level, ...]:
     """A solution's levels, with their blocks in the stable order."""
-    networks, partition = solution.model.networks, solution.partition
+    networks, partition = solution.model.networks, solution.outline.partition
     orders = list(map(stable_order, networks, partition.blocks, partition.n_blocks))
     levels = []
     for level, (network, order) in enumerate(zip(networks, orders, strict=True)):
-        estimates = solution.estimates[level].take(order, axis=2)
+        estimates = solution.outline.estimates[level].take(order, axis=2)
         is_top = level + 1 == len(networks)
         levels.append(
             Level(

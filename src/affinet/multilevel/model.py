@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.special import gammaln
@@ -50,32 +49,33 @@ class Partition:
 
 
 @dataclass(frozen=True, eq=False)
+class Outline:
+    """A fitted model without its bulky τ. ``partition`` is Ẑ, each node's most probable block."""
+
+    partition: Partition
+    estimates: np.ndarray
+    icl: float
+    bic: float
+    bound: float
+    empty_blocks: int
+
+    @property
+    def n_blocks(self) -> tuple[int, ...]:
+        return self.partition.n_blocks
+
+
+@dataclass(frozen=True, eq=False)
 class Solution:
-    """Where VEM ended. ``probabilities`` (τ) and ``estimates`` are laid out as in `vem`."""
+    """Where VEM ended. ``probabilities`` (τ) and the estimates are laid out as in `vem`."""
 
     model: "Model"
-    n_blocks: tuple[int, ...]
+    outline: Outline
     probabilities: np.ndarray
-    estimates: np.ndarray
     bounds: np.ndarray
     converged: bool
 
-    @cached_property
-    def partition(self) -> Partition:
-        """Ẑ, each node's most probable block."""
-        blocks = self.probabilities.argmax(axis=1).astype(np.int8)
-        return Partition(tuple(blocks[rows] for rows in self.model.rows), self.n_blocks)
-
-    @cached_property
-    def icl(self) -> float:
-        return self.model.icl(self.partition)
-
-    @property
-    def bic(self) -> float:
-        return float(self.bounds[-1]) - self.model.penalty(self.n_blocks)
-
     def level_probabilities(self, level: int) -> np.ndarray:
-        return self.probabilities[self.model.rows[level], : self.n_blocks[level]]
+        return self.probabilities[self.model.rows[level], : self.outline.n_blocks[level]]
 
 
 class Model:
@@ -124,9 +124,8 @@ class Model:
 
     def resume(self, solution: Solution, tolerance: float) -> Solution:
         """Take a solution further. Its τ is reused, so the old solution is spent."""
-        return self._run(
-            solution.n_blocks, solution.probabilities, solution.bounds, tolerance, -math.inf
-        )
+        n_blocks = solution.outline.n_blocks
+        return self._run(n_blocks, solution.probabilities, solution.bounds, tolerance, -math.inf)
 
     def _run(
         self,
@@ -145,7 +144,15 @@ class Model:
             needed - self._constant,
         )
         trace = np.concatenate([earlier_bounds, bounds + self._constant])
-        return Solution(self, n_blocks, probabilities, estimates, trace, len(bounds) < MAX_SWEEPS)
+        modes = probabilities.argmax(axis=1).astype(np.int8)
+        partition = Partition(tuple(modes[rows] for rows in self.rows), n_blocks)
+        occupied = sum(int(np.count_nonzero(np.bincount(blocks))) for blocks in partition.blocks)
+        bound = float(trace[-1])
+        bic = bound - self.penalty(n_blocks)
+        outline = Outline(
+            partition, estimates, self.icl(partition), bic, bound, sum(n_blocks) - occupied
+        )
+        return Solution(self, outline, probabilities, trace, len(bounds) < MAX_SWEEPS)
 
     def _spread(self, partition: Partition, blur: float) -> np.ndarray:
         probabilities = aligned_zeros(self.size, padded(max(partition.n_blocks)))

@@ -52,20 +52,19 @@ def splits(
         gains = _split_gains(alone, blocks, q, leaving)
         return [_Split(gains[b], b, nodes[leaving[nodes]]) for b, nodes in enumerate(members)]
 
-    ways = embedding.points, embedding.activity
-    found = map_threads(
-        lambda way: halve(*way), zip(ways, rng.spawn(len(ways)), strict=True), threads
-    )
-    ranked = sorted((s for splits in found for s in splits if s.gain > 0), key=lambda s: -s.gain)
+    ways = zip((embedding.points, embedding.activity), rng.spawn(2), strict=True)
+    by_place, by_activity = map_threads(lambda way: halve(*way), ways, threads)
+    ranked = sorted((s for s in by_place + by_activity if s.gain > 0), key=lambda s: -s.gain)
     proposed = [_apply(blocks, q, [split]) for split in ranked[:_SPLITS]]
     if q > _SPLITS:
         # With many blocks, one split a round would take too many rounds.
-        price = alone.penalty([q + 1]) - alone.penalty([q])
-        best_of_each = {split.block: split for split in reversed(ranked) if split.gain > price}
-        together = sorted(best_of_each.values(), key=lambda s: -s.gain)[
-            : min(q // 2, MAX_BLOCKS - q)
-        ]
-        proposed += [_apply(blocks, q, together)] if len(together) > 1 else []
+        price, room = alone.penalty([q + 1]) - alone.penalty([q]), min(q // 2, MAX_BLOCKS - q)
+        worthwhile: dict[int, _Split] = {}
+        for split in ranked:
+            if split.gain > price and len(worthwhile) < room:
+                worthwhile.setdefault(split.block, split)
+        if len(worthwhile) > 1:
+            proposed.append(_apply(blocks, q, list(worthwhile.values())))
     return proposed
 
 

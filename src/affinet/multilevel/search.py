@@ -9,7 +9,7 @@ import numpy as np
 
 from affinet.multilevel import proposals
 from affinet.multilevel.merging import Merger
-from affinet.multilevel.model import Model, Partition, Solution
+from affinet.multilevel.model import Model, Outline, Partition, Solution
 from affinet.multilevel.spectral import Embedding
 from affinet.threads import each_result
 
@@ -23,6 +23,8 @@ _PROGRESS = 0.1
 _ROUNDING = 1e-8
 # A climb that has stalled tries the neighbours of this many runners-up before it ends.
 _RIVALS = 3
+# Asked for more blocks than the data hold, ICL would leave some empty. That is the last resort.
+_EMPTY_BLOCK = 1e6
 
 
 @dataclass(frozen=True)
@@ -38,33 +40,29 @@ class Effort:
     tick: Callable[[], None]
 
 
-@dataclass(frozen=True, eq=False)
-class Visit:
-    """The best fit seen at some block counts, without its bulky τ."""
-
-    partition: Partition
-    estimates: np.ndarray
-    icl: float
-    bic: float
-    bound: float
-
-
 class Search:
-    """Keeps the best solution of one model, and improves it by splits and merges."""
+    """Keeps the best solution of one model, and improves it by splits and merges.
+
+    ``visits`` has the best fit seen at each set of block counts.
+    """
 
     def __init__(self, model: Model, effort: Effort) -> None:
         self.model, self.effort = model, effort
         self.allowed = [effort.allowed[level] for level in model.levels]
-        self.visits: dict[tuple[int, ...], Visit] = {}
-        self.score = -math.inf
-        self.best: Solution
+        self.visits: dict[tuple[int, ...], Outline] = {}
+        self.solution: Solution
+        self._score = -math.inf
         self._expanded: dict[tuple[int, ...], float] = {}
         self._tried: set[int] = set()
 
+    @property
+    def best(self) -> Outline:
+        return self.solution.outline
+
     def explore(self, starts: Iterable[Partition]) -> None:
         """Fit each start. All face the same score to beat, so threads cannot change the result."""
-        fresh = [start for start in starts if self._is_new(start)]
-        descend = functools.partial(self._descend, to_beat=self.score)
+        fresh = list(filter(self._is_worth_trying, starts))
+        descend = functools.partial(self._descend, to_beat=self._score)
         for solutions in each_result(descend, fresh, self.effort.threads):
             for solution in solutions:
                 self._record(solution)
@@ -72,38 +70,35 @@ class Search:
 
     def climb(self) -> None:
         """Try the neighbours of the best solution and of its close rivals, until none is better."""
-        while visit := self._next_to_expand():
-            self._expanded[visit.partition.n_blocks] = self._value(visit)
+        while fit := self._next_to_expand():
+            self._expanded[fit.n_blocks] = self._score_of(fit)
             for level in range(len(self.allowed)):
-                before, current = self.score, visit.partition
-                self.explore(current.replace(level, new) for new in self._neighbours(visit, level))
-                if self.score > before + _PROGRESS:
-                    visit = self.visits[self.best.n_blocks]
+                before = self._score
+                self.explore(
+                    fit.partition.replace(level, new) for new in self._neighbours(fit, level)
+                )
+                if self._score > before + _PROGRESS:
+                    fit = self.best
 
-    def _next_to_expand(self) -> Visit | None:
+    def _next_to_expand(self) -> Outline | None:
         """ICL is rugged where blocks are faint, so a rival may be close in either criterion."""
-        for visit in sorted(self.visits.values(), key=self._value, reverse=True)[: 1 + _RIVALS]:
-            value = self._value(visit)
-            is_close = value > self.score - _CONTENTION or visit.bic > self.best.bic - _CONTENTION
-            if (
-                is_close
-                and value > self._expanded.get(visit.partition.n_blocks, -math.inf) + _PROGRESS
-            ):
-                return visit
+        for fit in sorted(self.visits.values(), key=self._score_of, reverse=True)[: 1 + _RIVALS]:
+            score = self._score_of(fit)
+            is_close = max(score - self._score, fit.bic - self.best.bic) > -_CONTENTION
+            if is_close and score > self._expanded.get(fit.n_blocks, -math.inf) + _PROGRESS:
+                return fit
         return None
 
-    def _neighbours(self, visit: Visit, level: int) -> Iterator[Partition]:
-        effort, position, current = (
-            self.effort,
-            self.model.levels[level],
-            visit.partition.level(level),
-        )
-        yield from proposals.merges(self.model.networks[level], current, visit.estimates[level])
+    def _neighbours(self, fit: Outline, level: int) -> Iterator[Partition]:
+        effort, position = self.effort, self.model.levels[level]
+        current = fit.partition.level(level)
+        yield from proposals.merges(self.model.networks[level], current, fit.estimates[level])
         if self.allowed[level][-1] > 1:
             alone, embedding = effort.alone[position], effort.embeddings[position]
             yield from proposals.splits(alone, embedding, current, effort.rng, effort.threads)
 
-    def _is_new(self, start: Partition) -> bool:
+    def _is_worth_trying(self, start: Partition) -> bool:
+        """Too many blocks are no obstacle: a split and then a merge is a useful move."""
         key = hash((start.n_blocks, *(blocks.tobytes() for blocks in start.blocks)))
         known = key in self._tried
         self._tried.add(key)
@@ -116,54 +111,40 @@ class Search:
         following: Partition | None = start
         while following is not None:
             capped = tuple(map(min, following.n_blocks, (allowed[-1] for allowed in self.allowed)))
-            # The bound is no lower than the likelihood at any one partition, so this suits ICL too.
+            # The bound exceeds the likelihood at Ẑ, so a bound too low for BIC is too low for ICL.
             solution = model.fit(following, _ROUGH * model.size, to_beat + model.penalty(capped))
-            if solution.n_blocks == capped:
-                if (
-                    solution.bic > to_beat - _CONTENTION
-                    and self._value(solution) > to_beat - _CONTENTION
-                ):
+            if following.n_blocks == capped:
+                if self._score_of(solution.outline) > to_beat - _CONTENTION:
                     solution = model.resume(solution, _FINE * model.size)
-                _ = solution.icl
                 solutions.append(solution)
-            following = self._without_surplus(solution, to_beat)
+            following = self._without_surplus(solution.outline, to_beat)
         return solutions
 
-    def _without_surplus(self, solution: Solution, to_beat: float) -> Partition | None:
+    def _without_surplus(self, fit: Outline, to_beat: float) -> Partition | None:
         """Merge the blocks that are too many or do not pay their penalty, if that could win."""
-        model, n_blocks, bound = self.model, list(solution.n_blocks), solution.bounds[-1]
-        partition = solution.partition
+        model, partition, n_blocks, bound = self.model, fit.partition, list(fit.n_blocks), fit.bound
         for level, allowed in enumerate(self.allowed):
-            merger = Merger(solution.estimates[level], n_blocks[level], model.networks[level])
+            merger = Merger(fit.estimates[level], n_blocks[level], model.networks[level])
             while merger.n_blocks > allowed.start:
-                pair, before = merger.cheapest(), model.penalty(n_blocks)
                 fewer = [q - (other == level) for other, q in enumerate(n_blocks)]
-                if merger.n_blocks in allowed and merger.losses[pair] > before - model.penalty(
-                    fewer
-                ):
+                pair, saving = merger.cheapest(), model.penalty(n_blocks) - model.penalty(fewer)
+                if merger.n_blocks in allowed and merger.losses[pair] > saving:
                     break
-                bound -= merger.losses[pair]
+                n_blocks, bound = fewer, bound - merger.losses[pair]
                 merger.merge(*pair)
-                n_blocks = fewer
-            if merger.n_blocks < solution.n_blocks[level]:
+            if merger.n_blocks < fit.n_blocks[level]:
                 blocks = merger.target[partition.blocks[level]]
                 partition = partition.replace(level, Partition.of(blocks, merger.n_blocks))
-        if partition is solution.partition:
-            return None
-        return partition if bound - model.penalty(n_blocks) > to_beat + _PROGRESS else None
+        could_win = bound - model.penalty(n_blocks) > to_beat + _PROGRESS
+        return partition if could_win and partition is not fit.partition else None
 
-    def _value(self, fit: Solution | Visit) -> float:
-        return fit.icl if self.effort.criterion == "icl" else fit.bic
+    def _score_of(self, fit: Outline) -> float:
+        return getattr(fit, self.effort.criterion) - _EMPTY_BLOCK * fit.empty_blocks
 
     def _record(self, solution: Solution) -> None:
-        value, earlier = self._value(solution), self.visits.get(solution.n_blocks)
-        if earlier is None or value > self._value(earlier) + _ROUNDING:
-            self.visits[solution.n_blocks] = Visit(
-                solution.partition,
-                solution.estimates,
-                solution.icl,
-                solution.bic,
-                float(solution.bounds[-1]),
-            )
-        if value > self.score + _ROUNDING:
-            self.best, self.score = solution, value
+        fit = solution.outline
+        score, earlier = self._score_of(fit), self.visits.get(fit.n_blocks)
+        if earlier is None or score > self._score_of(earlier) + _ROUNDING:
+            self.visits[fit.n_blocks] = fit
+        if score > self._score + _ROUNDING:
+            self.solution, self._score = solution, score

@@ -8,13 +8,12 @@ import pandas as pd
 
 import affinet
 from affinet.analysis.options import count_range
-from affinet.analysis.outcome import Outcome, Progress
+from affinet.analysis.outcome import Outcome, Progress, note_lookalikes
 from affinet.inputs.files import read_affiliations, read_blocks, read_network
-from affinet.inputs.labels import show
 from affinet.inputs.networks import as_hierarchy
 from affinet.inputs.paths import split_sheet
 from affinet.inputs.tables import Note
-from affinet.inputs.validated import Hierarchy
+from affinet.inputs.validated import Adjacency, Hierarchy
 
 # How the summary words each count, for one and for several.
 _WORDING = {
@@ -45,7 +44,7 @@ def analyse_levels(
             if (count := level.get(key))
         ]
         note(f"Level {number} ({name}): {', '.join(counts)}.")
-        _note_lookalikes(hierarchy.networks[number].nodes, name, note)
+        _note_doubts(hierarchy.networks[number], name, note)
 
     blocks = [count_range("blocks", value) for value in options["blocks"]]
     settings = {"criterion": options.get("criterion", "icl"), "seed": options.get("seed", 0)}
@@ -76,7 +75,7 @@ def analyse_levels(
 
 
 def _read(options: dict[str, Any], note: Note) -> Hierarchy:
-    reading = {"encoding": options.get("encoding"), "note": note}
+    reading: dict[str, Any] = {"encoding": options.get("encoding"), "note": note}
     networks = [
         read_network(
             path,
@@ -124,12 +123,13 @@ def _describe(hierarchy: Hierarchy, level: int) -> dict[str, Any]:
     return found
 
 
-def _note_lookalikes(nodes: pd.Index, name: str, note: Note) -> None:
-    """Without a node list, a label typed in two ways becomes two nodes."""
-    folded = pd.Index([label.casefold().lstrip("0").removesuffix(".0") for label in nodes.tolist()])
-    if not folded.is_unique:
-        first, second = nodes[folded == folded[folded.duplicated().argmax()]][:2]
-        note(f"Check {name}: {show(first)} and {show(second)} are counted as different nodes.")
+def _note_doubts(network: Adjacency, name: str, note: Note) -> None:
+    """What is valid as it stands, but more often a slip."""
+    ties = network.ties
+    balanced = network.directed and ties.nnz and np.array_equal(ties.sum(axis=0), ties.sum(axis=1))
+    if balanced and (ties != ties.T).nnz == 0:
+        note(f"Check {name}: it is set as directed, but every tie is returned.")
+    note_lookalikes(network.nodes, name, note)
 
 
 def _results(fit: Any) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import pandas as pd
 
 import affinet
 from affinet.analysis.options import count_range
-from affinet.analysis.outcome import Outcome, Progress
+from affinet.analysis.outcome import Outcome, Progress, note_lookalikes
 from affinet.inputs.files import read_attendance
 from affinet.inputs.settings import one_of
 from affinet.inputs.tables import Note
@@ -34,6 +34,8 @@ def analyse_attendance(
     }
     shown = (f"{name.replace('_', ' ')}: {count:,}" for name, count in counts.items() if count)
     note(f"{'; '.join(shown).capitalize()}.")
+    note_lookalikes(data.actors, "the actors", note)
+    note_lookalikes(data.events, "the events", note)
 
     fitting = {name: options[name] for name in _FITTING if name in options}
     for name in (priors := options.get("priors", {})):

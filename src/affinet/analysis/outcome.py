@@ -6,6 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from affinet.inputs.labels import lookalikes, show
+from affinet.inputs.tables import Note
+
 Progress = Callable[[int, int | None], None]
 
 
@@ -19,3 +22,9 @@ class Outcome:
     settings: dict[str, Any]
     results: dict[str, Any]
     level_names: list[str] = field(default_factory=list)
+
+
+def note_lookalikes(labels: pd.Index, name: str, note: Note) -> None:
+    """In a list of pairs, a label typed in two ways becomes two nodes."""
+    if pair := lookalikes(labels):
+        note(f"Check {name}: {show(pair[0])} and {show(pair[1])} are counted as two labels.")

@@ -1,7 +1,7 @@
 """Who belongs to what, from a matrix or a list of pairs."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from affinet.inputs.labels import as_index, locate, source_of, unlabelled_positi
 from affinet.inputs.matrices import Matrix, as_matrix, csr, entry_rows, from_entries
 
 # A matrix, or a frame of (source, target) pairs in which the source is the member.
-Affiliation = Matrix | pd.DataFrame
+Affiliation: TypeAlias = Matrix | pd.DataFrame
 
 
 def as_affiliation(data: Any, role: str, groups: pd.Index | None) -> Affiliation:

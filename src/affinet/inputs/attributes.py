@@ -8,9 +8,9 @@ import pandas as pd
 
 from affinet.errors import InputError
 from affinet.inputs.grids import label_column
-from affinet.inputs.labels import show
+from affinet.inputs.labels import locate, lookalikes, show
 from affinet.inputs.lists import refuse_missing_header
-from affinet.inputs.tables import Note, Table, plain
+from affinet.inputs.tables import BLANK, Note, Table, plain
 from affinet.inputs.values import MISSING, numbers, parse, used_texts
 
 _LABEL_HEADINGS = {"id", "name", "label", "node", "actor", "event"}
@@ -18,14 +18,20 @@ _LABEL_HEADINGS = {"id", "name", "label", "node", "actor", "event"}
 _RESPONSE_HEADINGS = {"responded": 1, "respondent": 1, "nonrespondent": 0}
 _DRESSED_NUMBER = re.compile(r"[-+(]?[$€£]?\s?-?\d[\d\s.,'’]*\s?[%$€£]?\)?")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_OTHER_DATE = re.compile(r"^\d{1,4}([-/ ])\w{1,9}\1\d{2,4}\b|^\w{3,9} \d\d?, \d{4}$")
 
 
-def node_list(table: Table, mentioned: pd.Index, note: Note) -> tuple[pd.Index, pd.Index]:
-    """The nodes and the non-respondents of the level whose ties name ``mentioned``."""
+def node_list(
+    table: Table, mentioned: pd.Index, matrix: str | None, note: Note
+) -> tuple[pd.Index, pd.Index]:
+    """The nodes and the non-respondents of the level whose ties name ``mentioned``.
+
+    If those come from a ``matrix``, they are all the nodes, and the list can add none.
+    """
     if (level := table.find({"level"})) is not None:
         table = _rows_of_level(table, level, mentioned)
     position = _label_position(table, mentioned)
-    nodes = label_column(table, position)
+    nodes = _labels(table, position, mentioned, matrix)
     responded = np.ones(len(nodes), dtype=bool)
     if (column := table.find(_RESPONSE_HEADINGS)) is not None:
         answers = numbers(table, [column], "Write TRUE or FALSE.", binary=True)[:, 0]
@@ -40,11 +46,12 @@ def node_list(table: Table, mentioned: pd.Index, note: Note) -> tuple[pd.Index, 
 def covariate_frame(
     table: Table,
     mentioned: pd.Index,
+    matrix: str | None,
     wanted: Collection[str] | None,
     categorical: Collection[str],
     note: Note,
 ) -> pd.DataFrame:
-    """Numbers, dates and categories, by label."""
+    """Numbers, dates and categories, by label. ``mentioned`` and ``matrix`` are as for nodes."""
     position = _label_position(table, mentioned)
     skipped = {position, 0} if table.has_row_numbers() else {position}
     columns, kinds = {}, []
@@ -55,25 +62,34 @@ def covariate_frame(
             raise InputError(f"{table.source} has two columns {show(name)}. Rename or remove one.")
         columns[name], kind = _covariate(table, at, name in categorical)
         kinds.append(f"{show(name)} ({kind})")
-    note(f"{table.source}: {'covariates ' + ', '.join(kinds) if kinds else 'labels only'}.")
-    frame = pd.DataFrame(columns, label_column(table, position))
+    labels = show(table.header[position]) if table.header[position] else "the first column"
+    note(f"{table.source}: labels in {labels}; covariates {', '.join(kinds) or 'none'}.")
+    frame = pd.DataFrame(columns, _labels(table, position, mentioned, matrix))
     frame.attrs["source"] = table.source
     return frame
 
 
+def _labels(table: Table, position: int, mentioned: pd.Index, matrix: str | None) -> pd.Index:
+    labels = label_column(table, position)
+    if matrix:
+        locate(table.column(position), mentioned, table.source, f"the labels of {matrix}")
+    return labels
+
+
 def _label_position(table: Table, mentioned: pd.Index) -> int:
     """The column that holds most of the labels used elsewhere, or else the first."""
-    candidates = list(range(len(table.header)))
-    if table.has_row_numbers() and len(candidates) > 1 and table.find(_LABEL_HEADINGS):
-        candidates.pop(0)
-    known = np.zeros(len(table.texts) + 1, dtype=bool)
-    known[table.texts.get_indexer(mentioned[:10_000])] = True
+    wanted = table.texts.get_indexer(mentioned[:10_000])
+    known = np.zeros(len(table.texts), dtype=bool)
+    known[wanted[wanted > BLANK]] = True
 
-    def matches(position: int) -> tuple[int, bool]:
+    def fitness(position: int) -> tuple[bool, int, bool]:
         codes = table.codes[:, position]
-        return len(np.unique(codes[known[codes]])), plain(table.header[position]) in _LABEL_HEADINGS
+        matches = len(np.unique(codes[known[codes]]))
+        headed = plain(table.header[position]) in _LABEL_HEADINGS and 2 * matches > known.sum()
+        # Row numbers match numeric labels by chance.
+        return headed, matches, position > 0 or not table.has_row_numbers()
 
-    position = max(candidates, key=matches)
+    position = max(range(len(table.header)), key=fitness)
     refuse_missing_header(table, [position], "id", table.header[position] in mentioned)
     return position
 
@@ -111,11 +127,14 @@ def _covariate(table: Table, position: int, categorical: bool) -> tuple[np.ndarr
         if 2 * sum(numeric) > len(texts) or None not in map(parse, texts.values()):
             advice = "Write plain numbers, or name the column after --categorical."
             return numbers(table, [position], advice)[:, 0], "numbers"
-    spellings: dict[str, str] = {}
-    for code, text in texts.items():
-        if (other := spellings.setdefault(text.casefold(), text)) != text:
+        if all(map(_OTHER_DATE.search, texts.values())):
             raise InputError(
-                f"{table.cell(int((codes == code).argmax()), position)}: {show(text)} is also "
-                f"written {show(other)}. Spell each category one way."
+                f"{table.cell(0, position)}: {show(cells[0])} looks like a date. Write dates as "
+                "2020-01-31, or name the column after --categorical."
+            )
+        if pair := lookalikes(pd.Index(texts.values())):
+            raise InputError(
+                f"{table.cell(int((cells == pair[1]).argmax()), position)}: {show(pair[1])} is "
+                f"also written {show(pair[0])}. Spell each category one way."
             )
     return cells, f"{len(texts)} categories"

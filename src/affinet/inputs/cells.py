@@ -162,7 +162,7 @@ def _body(
         del frame
         if cell_type == _CELL_TYPES[0]:
             codes = np.empty(cells.shape, dtype=np.int32)
-        whole = np.ones(len(cells), dtype=bool)
+        whole: Any = np.ones(len(cells), dtype=bool)
         if cell_type != "O":
             whole = ~cells.view(np.uint8)[:, cells.itemsize - 1 :: cells.itemsize].any(axis=1)
         found, distinct = _factorize((cells if whole.all() else cells[whole]).ravel())

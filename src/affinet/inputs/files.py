@@ -55,8 +55,11 @@ def read_attendance(
     else:
         data = matrix_frame(table, lists.ATTENDANCES, "attendance", blank, note)
         labels = [data.index, data.columns]
+    matrix = None if listed else str(path)
     frames = [
-        covariate_frame(read_table(name, encoding, note), known, covariates, categorical, note)
+        covariate_frame(
+            read_table(name, encoding, note), known, matrix, covariates, categorical, note
+        )
         if name is not None
         else None
         for name, known in zip((actors, events), labels, strict=True)
@@ -93,8 +96,7 @@ def read_network(
         frame = matrix_frame(table, lists.TIES, family, blank, note, square=True)
         absent: pd.Index = pd.Index([])
         if nodes is not None:
-            listed, absent = node_list(read_table(nodes, encoding, note), frame.index, note)
-            locate(listed, frame.index, str(nodes), f"the nodes of {path}")
+            _, absent = node_list(read_table(nodes, encoding, note), frame.index, str(path), note)
         matrix = as_matrix(frame, "")
         if (
             directed is None
@@ -110,7 +112,7 @@ def read_network(
     if nodes is None:
         return Network(pairs, directed=directed, family=family)
     mentioned = used_labels(pairs["source"], pairs["target"])
-    listed, absent = node_list(read_table(nodes, encoding, note), mentioned, note)
+    listed, absent = node_list(read_table(nodes, encoding, note), mentioned, None, note)
     pairs.attrs["nodes"] = str(nodes)
     return Network(pairs, directed=directed, nodes=listed, family=family, non_respondents=absent)
 

@@ -30,7 +30,7 @@ def matrix_frame(
     """The checked values, with NaN for unobserved. A ``square`` matrix is a network's."""
     if not len(table.lines):
         raise InputError(f"{table.source} has headings but no rows. Add the data.")
-    table.refuse_short_rows()
+    table.refuse_short_rows(len(table.header) - 1)
     rows, first = _row_labels(table, square)
     columns = as_index(table.header[first:])
     _refuse_repeated_heading(table, columns)
@@ -89,10 +89,10 @@ def label_column(table: Table, position: int) -> pd.Index:
 
 def _row_labels(table: Table, square: bool) -> tuple[pd.Index, int]:
     """The labels, and the first column of values."""
-    if all(parse(text) in (0, 1) for text in table.header) and len(table.header) > 2:
+    if table.header[0] and all(parse(text) in (0, 1) for text in table.header[1:]):
         raise InputError(
             f"{table.source}, line {table.header_line}: the matrix has no labels. "
-            "Add a first row and a first column of them."
+            "It needs a first row and a first column of them."
         )
     n_rows, width = table.codes.shape
     side = table.sample(0)

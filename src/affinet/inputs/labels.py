@@ -1,5 +1,6 @@
 """Matching inputs by label, and saying where a fault is."""
 
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -75,6 +76,26 @@ def loosely(label: Any) -> str:
     return "".join(filter(str.isalnum, str(label).removesuffix(".0"))).casefold().lstrip("x0")
 
 
+def lookalikes(labels: pd.Index) -> tuple[str, str] | None:
+    """Two distinct texts that may be one label typed twice, such as Ann and ANN, or 7 and 007."""
+    keys = pd.Index(
+        [
+            unicodedata.normalize("NFKC", text)
+            .casefold()
+            .replace(" ", "")
+            .strip(".")
+            .lstrip("0")
+            .removesuffix(".0")
+            for text in labels.tolist()
+        ],
+        dtype=object,
+    )
+    if keys.is_unique:
+        return None
+    first, second = labels[keys == keys[keys.duplicated().argmax()]][:2]
+    return first, second
+
+
 def unlabelled_positions(size: int, known: pd.Index, source: str, among: str) -> np.ndarray:
     """Where the rows of an array belong: row i is node i, or else the i-th node."""
     if size != len(known):
@@ -88,8 +109,18 @@ def unlabelled_positions(size: int, known: pd.Index, source: str, among: str) ->
 
 def used_labels(*columns: Any) -> pd.Index:
     """The labels that occur in any of the columns, each once."""
-    parts = [as_index(column.unique()).dropna() for column in columns if len(column)]
-    return parts[0].append(parts[1:]).unique() if parts else pd.Index([])
+    columns = tuple(column for column in columns if len(column))
+    if not columns:
+        return pd.Index([])
+    categories = [getattr(column.dtype, "categories", None) for column in columns]
+    if categories[0] is not None and all(each is categories[0] for each in categories):
+        # The columns of one file share their codes, which are quicker to compare than text.
+        used = np.zeros(len(categories[0]) + 1, dtype=bool)
+        for column in columns:
+            used[column.array.codes] = True
+        return categories[0][used[:-1]].infer_objects()
+    first, *others = (as_index(column.unique()).dropna() for column in columns)
+    return first.append(others).unique()
 
 
 def in_natural_order(labels: pd.Index) -> pd.Index:

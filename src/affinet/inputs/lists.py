@@ -16,15 +16,17 @@ _PEOPLE = {"actor", "person", "individual", "member", "participant", "employee"}
 _GROUPS = {"organization", "organisation", "org", "group", "company", "firm", "affiliation"}
 _FIRST_END, _SECOND_END = {"from", "source", "sender", "ego"}, {"to", "target", "receiver", "alter"}
 _VALUES = {"weight", "value", "count", "n", "freq", "frequency", "tie", "attended", "share"}
+_TICKS = ("x", "y", "n", "t", "f", "✓")
 
 
 @dataclass(frozen=True)
 class Ends:
-    """The headings that mark the two ends of a pair, and an example for messages."""
+    """The headings that mark the two ends of a pair, and how messages put them."""
 
     first: set[str]
     second: set[str]
     example: str
+    reading: str
 
     def columns(self, table: Table) -> tuple[int, int] | None:
         for first, second in (_FIRST_END, _SECOND_END), (self.first, self.second):
@@ -34,9 +36,9 @@ class Ends:
         return None
 
 
-TIES = Ends({"node1", "v1", "i"}, {"node2", "v2", "j"}, "from,to")
-ATTENDANCES = Ends(_PEOPLE, {"event"}, "actor,event")
-AFFILIATIONS = Ends(_PEOPLE, _GROUPS, "member,group")
+TIES = Ends({"node1", "v1", "i"}, {"node2", "v2", "j"}, "from,to", "ties from {} to {}")
+ATTENDANCES = Ends(_PEOPLE, {"event"}, "actor,event", "actors in {} and events in {}")
+AFFILIATIONS = Ends(_PEOPLE, _GROUPS, "member,group", "members in {} and groups in {}")
 
 
 def is_list(table: Table, ends: Ends) -> bool:
@@ -66,13 +68,17 @@ def is_list(table: Table, ends: Ends) -> bool:
 
 def pairs_frame(table: Table, ends: Ends, kind: Kind, note: Note) -> pd.DataFrame:
     """The columns ``source``, ``target`` and perhaps ``weight``, by line number."""
-    if table.has_row_numbers() and len(table.header) > 2:
-        table = table.without_first_column()
-    first, second = ends.columns(table) or (0, 1)
+    start = int(table.has_row_numbers() and len(table.header) > 2)
+    first, second = ends.columns(table) or (start, start + 1)
+    # One telling heading is enough, though an organization can itself be a member.
+    if plain(table.header[first]) == "event" or plain(table.header[second]) in ends.first:
+        first, second = second, first
+    table.refuse_short_rows(max(first, second))
     refuse_missing_header(table, [first, second], ends.example)
     pairs = pd.DataFrame({"source": table.column(first), "target": table.column(second)})
-    others = [at for at in range(len(table.header)) if at not in (first, second)]
-    reading = f"a list of {len(pairs):,} pairs, {_names(table, [first, second])}"
+    others = [at for at in range(start, len(table.header)) if at not in (first, second)]
+    headings = table.header[first], table.header[second]
+    reading = f"{len(pairs):,} rows of {ends.reading.format(*map(show, headings))}"
 
     if (value := table.find(_VALUES)) in others:
         others.remove(value)
@@ -122,11 +128,10 @@ def _resembles(heading: str, labels: list[str]) -> bool:
 
 
 def _holds_marks(table: Table, position: int) -> bool:
+    """Whether a column is mostly zeros and ones, or ticks beside other such columns."""
     texts = table.sample(position)
-    marks = sum(
-        parse(text) in (0, 1) or text.casefold() in ("x", "y", "n", "t", "f") for text in texts
-    )
-    return 2 * marks > len(texts)
+    ticks = _TICKS if sum(plain(name) not in _VALUES for name in table.header) > 2 else ()
+    return 2 * sum(parse(text) in (0, 1) or text.casefold() in ticks for text in texts) > len(texts)
 
 
 def _refuse_possible_values(table: Table, columns: list[int], kind: Kind) -> None:

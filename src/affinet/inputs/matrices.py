@@ -71,7 +71,7 @@ def as_matrix(data: Any, role: str) -> Matrix:
         )
         data = _frame_values(data, source)
     elif isinstance(data, np.ma.MaskedArray):
-        data = data.astype(float).filled(np.nan)
+        data = np.ma.filled(data.astype(float), np.nan)
     elif not sparse.issparse(data):
         data = _array_values(data, source)
     if data.ndim != 2 or 0 in data.shape or data.dtype.kind == "c":

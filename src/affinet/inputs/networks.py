@@ -103,4 +103,4 @@ def _nodes(network: Network, mentions: list[tuple[Any, str]]) -> pd.Index:
                 f"{show(own[0])}. Put members before groups, and the lowest level first. "
                 "If both are right, add a node list."
             )
-    return in_natural_order(used_labels(*found))
+    return in_natural_order(used_labels(*found) if mentions else own)

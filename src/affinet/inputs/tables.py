@@ -62,25 +62,22 @@ class Table:
     def where(self, rows: np.ndarray | pd.Series) -> "Table":
         return replace(self, codes=self.codes[np.asarray(rows)], lines=self.lines[np.asarray(rows)])
 
-    def without_first_column(self) -> "Table":
-        return replace(self, header=self.header[1:], codes=self.codes[:, 1:])
-
     def has_row_numbers(self) -> bool:
         """Whether the first column is the unheaded count that R and pandas add."""
         unheaded = re.fullmatch(r"|X|Unnamed: 0|\.\.\.1", self.header[0])
         return bool(unheaded) and all(map(str.isdigit, self.sample(0)))
 
-    def refuse_short_rows(self) -> None:
-        """A matrix row that stops early is cut off or shifted, rather than unobserved."""
-        if not self.separator or not (suspects := self.lines[self.codes[:, -1] == BLANK]).size:
+    def refuse_short_rows(self, last: int) -> None:
+        """A row that stops before column ``last`` is cut off, rather than blank there."""
+        if not self.separator or not (suspects := self.lines[self.codes[:, last] == BLANK]).size:
             return
-        width = len(self.header)
+        width = last + 1
         if line := raw.first_short_line(
             self.source, self.encoding, self.separator, suspects, width
         ):
             raise InputError(
                 f"{self.source}, line {line}: the row has fewer than {width} cells. "
-                "Complete it, with NA for what is unknown."
+                "Complete or delete it."
             )
 
 

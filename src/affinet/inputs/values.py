@@ -45,7 +45,7 @@ def numbers(table: Table, columns: Sequence[int], advice: str, binary: bool = Fa
         if faulty:
             row, column = np.unravel_index(np.isin(codes, faulty).argmax(), codes.shape)
             text = show(texts[codes[row, column]])
-            raise InputError(f"{table.cell(int(row), columns[column])}: {text} {problem}")
+            raise InputError(f"{table.cell(int(row), columns[int(column)])}: {text} {problem}")
 
     refuse([code for code, value in values.items() if value is None], f"is not a number. {advice}")
     if not binary:

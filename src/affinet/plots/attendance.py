@@ -95,7 +95,9 @@ def plot_graph(fit: "ManetFit") -> Figure:
     axes.add_collection(lines)
     for heir in np.unique(kinds):
         _draw_pies(axes, left[kinds == heir], areas[kinds == heir], held[heir])
-    axes.scatter(np.ones(len(events)), right, 22, theme.INK, "s", clip_on=False, linewidths=0)
+    axes.scatter(
+        np.ones(len(events)), right, 22, theme.INK, marker="s", clip_on=False, linewidths=0
+    )
 
     axes.set(xlim=(0, 1), ylim=(1, 0), xticks=[])
     axes.set_yticks(left, labels)
@@ -151,7 +153,7 @@ def _tie_colour(parents: np.ndarray) -> tuple[float, float, float]:
 
 
 def _draw_pies(axes: Axes, heights: np.ndarray, areas: np.ndarray, parents: np.ndarray) -> None:
-    shades = [colour(parent) for parent in np.flatnonzero(parents)] or [theme.PALE]
+    shades = [colour(parent) for parent in np.flatnonzero(parents).tolist()] or [theme.PALE]
     angles = np.linspace(90, 450, len(shades) + 1)
     for shade, start, end in zip(shades, angles[:-1], angles[1:], strict=True):
         # The corners are not drawn. They give every wedge the same scale.
@@ -162,7 +164,7 @@ def _draw_pies(axes: Axes, heights: np.ndarray, areas: np.ndarray, parents: np.n
             heights,
             1.3 * areas,
             shade,
-            wedge,
+            marker=wedge,
             linewidths=0,
             clip_on=False,
             zorder=2,

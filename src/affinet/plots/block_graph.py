@@ -22,7 +22,8 @@ _WIDEST = 4.5
 _TIE_COLOUR = "#555555"
 # Connections weaker than this share of the level's strongest are left out.
 _FAINTEST = 0.04
-_MOST_BLOCKS_WITH_NUMBERS = 5
+# More lines than this leave no room for their numbers.
+_MOST_NUMBERED_LINES = 6
 
 
 @themed
@@ -31,7 +32,7 @@ def plot_blocks(fit: "ChainFit", names: Sequence[str] | None = None) -> Figure:
     titles, n_levels = level_names(fit, names), len(fit.levels)
     widths = [2.6, 1.8] * (n_levels - 1) + [2.6 if n_levels > 1 else 3.4]
     scale = min(1.0, theme.PAGE_WIDTH / sum(widths))
-    figure = new_figure(sum(widths) * scale, widths[0] * scale + 0.7)
+    figure = new_figure(sum(widths) * scale, widths[0] * scale + 0.4)
     panels = figure.subplots(1, len(widths), width_ratios=widths, squeeze=False)[0]
     for axes, level, title in zip(panels[::2], fit.levels, titles, strict=True):
         _draw_level(axes, level)
@@ -50,7 +51,7 @@ def _draw_level(axes: Axes, level: "Level") -> None:
     largest = min(0.3, 2.4 / count)
     radii = largest * np.sqrt(np.maximum(sizes / sizes.max(), 0.2))
     strongest = rates.max() if rates.max() > 1e-9 else 1.0
-    numbered = count <= _MOST_BLOCKS_WITH_NUMBERS
+    numbered = count * (count - 1) // (1 if directed else 2) <= _MOST_NUMBERED_LINES
 
     discs = [
         Circle(centre, radius, facecolor=colour(block), edgecolor="white", zorder=3)
@@ -59,7 +60,8 @@ def _draw_level(axes: Axes, level: "Level") -> None:
     for block, disc in enumerate(discs):
         axes.add_patch(disc)
         axes.text(
-            *centres[block],
+            centres[block, 0],
+            centres[block, 1],
             str(block),
             color="white",
             weight="bold",
@@ -79,7 +81,7 @@ def _draw_level(axes: Axes, level: "Level") -> None:
             )
             spot = loop + outward[sender] * (0.6 * largest + 0.2)
         else:
-            bend = 0.17 if directed else 0.0
+            bend = 0.22 if directed else 0.0
             head = f"simple,tail_width={width},head_width={2 * width + 3},head_length={width + 5}"
             arrow = FancyArrowPatch(
                 start,
@@ -100,9 +102,17 @@ def _draw_level(axes: Axes, level: "Level") -> None:
             spot = start + along * (end - start) + 2 * along * (1 - along) * bend * side
         if numbered:
             backing = {"boxstyle": "round,pad=0.12", "facecolor": "white", "linewidth": 0}
-            axes.text(*spot, f"{rate:.2g}", fontsize=6.5, ha="center", va="center", bbox=backing)
+            axes.text(
+                spot[0],
+                spot[1],
+                f"{rate:.2g}",
+                fontsize=6.5,
+                ha="center",
+                va="center",
+                bbox=backing,
+            )
 
-    reach = 1 + 1.8 * largest + (0.3 if numbered else 0.05)
+    reach = np.abs(outward).max() * (1 + 1.8 * largest + (0.25 if numbered else 0.05))
     axes.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal", anchor="N")
     axes.set_axis_off()
     line = Line2D([], [], color=_TIE_COLOUR, linewidth=_WIDEST * min(1, 8 / count))

@@ -45,8 +45,9 @@ def plot_matrices(fit: "ChainFit", names: Sequence[str] | None = None) -> Figure
         any_unobserved |= bool(unobserved.any())
         means = matrix.pooled(level.network.ties, side, side)
         darkest = matrix.draw_matrix(axes, means, unobserved, side, side)
-        direction = ", rows to columns" if level.network.directed else ""
-        axes.set_title(f"{titles[number]} ({len(side.labels):,} nodes{direction})")
+        direction = "ties from row to column" if level.network.directed else "undirected"
+        axes.set_title(titles[number])
+        axes.set_xlabel(f"{len(side.labels):,} nodes, {direction}", fontsize=7)
         matrix.mark_blocks(axes, side, "left")
         matrix.mark_blocks(axes, side, "top")
         if level.network.family == "poisson" or len(means) < len(side.labels):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -83,7 +84,7 @@ def draw_matrix(
         image *= 1 - np.minimum(unobserved, 1)[..., None] * (1 - np.array(to_rgb(UNOBSERVED)))
     height, width = len(rows.labels), len(columns.labels)
     axes.imshow(image, extent=(0, width, height, 0), aspect="auto", interpolation="none")
-    rule = {"color": GREY, "linewidth": 0.5}
+    rule: dict[str, Any] = {"color": GREY, "linewidth": 0.5}
     axes.hlines([start for start, _ in rows.spans.values()][1:], 0, width, **rule)
     axes.vlines([start for start, _ in columns.spans.values()][1:], 0, height, **rule)
     axes.set(xticks=[], yticks=[], xlim=(0, width), ylim=(height, 0))
@@ -94,7 +95,7 @@ def draw_matrix(
 def shade_key(axes: Axes, darkest: float, meaning: str, edge: str) -> None:
     """A small colour bar beyond the ``"bottom"`` or the ``"right"`` edge."""
     below = edge == "bottom"
-    strip = axes.inset_axes((0.25, -0.06, 0.5, 0.025) if below else (1.03, 0.3, 0.025, 0.4))
+    strip = axes.inset_axes((0.25, -0.11, 0.5, 0.025) if below else (1.03, 0.3, 0.025, 0.4))
     shades = ScalarMappable(Normalize(0, darkest), SHADES)
     key = Colorbar(strip, shades, orientation="horizontal" if below else "vertical", label=meaning)
     key.set_ticks([0, darkest], labels=["0", f"{darkest:.2g}"])
@@ -116,7 +117,7 @@ def mark_blocks(axes: Axes, side: Side, edge: str) -> None:
             zorder=-1,
         )
     middles = side.middles()
-    axis = axes.yaxis if left else axes.xaxis
+    axis: Any = axes.yaxis if left else axes.xaxis
     axis.set_ticks(list(middles.values()), list(map(str, middles)))
     axis.set_ticks_position("left" if left else "top")
     axis.set_tick_params(length=0, pad=5.5)

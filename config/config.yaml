@@ -58,7 +58,7 @@ studies:
       density: [0.01, 0.05, 0.1]
       epsilon: [0, 0.5, 1, 1.5, 2, 2.5, 3, 3.5, 4, 4.5, 5, 5.5, 6, 6.5, 7, 7.5, 8]
     replicates: 50
-    batch_size: 1500
+    batch_size: 3000
     methods: [multilevel]
     estimands: [blocks, block_parameters, independence]
     comparisons: [[multilevel, independent_sbm]]
@@ -94,7 +94,7 @@ studies:
       delta: [0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, &third 0.3333333333333333, 0.35, 0.4, 0.45,
               0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 1]
     replicates: 50
-    batch_size: 1500
+    batch_size: 3000
     methods: [multilevel]
     estimands: [blocks, block_parameters, independence]
     comparisons: [[multilevel, independent_sbm]]
@@ -240,7 +240,7 @@ studies:
     factors:
       covariates: [false, true]
     replicates: 1000
-    batch_size: 500
+    batch_size: 1000
     methods: [exact, published]
     estimands: [calibration]
     comparisons: [[published, exact]]
@@ -266,9 +266,8 @@ studies:
         equal: [0.25, 0.25, 0.25, 0.25]
         much_overlap: [0.1, 0.2, 0.2, 0.5]
       n_actors: [30, 100, 300]
-    replicates: 30
-    batch_size: 200
-    methods: [manet, manet_cov, mixture, manet_dic, oracle]
+    replicates: 50
+    methods: [manet, manet_cov, mixture, manet_dic, manet_cov_dic, oracle]
     estimands: [heirs, cluster_count]
     comparisons: [[manet_cov, manet], [manet, mixture]]
     figures:
@@ -286,7 +285,7 @@ studies:
         log_x: true
         measures: [right_count]
         y_range: [0, 1]
-        methods: [manet_dic]
+        methods: [manet_dic, manet_cov_dic]
         caption: Share of replicates in which DIC picks K = 2 from 1 to 3, with 95% Monte Carlo bands.
 
   link_prediction:
@@ -323,29 +322,39 @@ studies:
 methods:
   manet:
     function: affinet.study.manet.methods.manet
-    seconds: 0.1
+    seconds: 0.03
   manet_published:
     function: affinet.study.manet.methods.manet
     options: { sampler: published }
-    seconds: 0.1
+    seconds: 0.03
   manet_cov:
     function: affinet.study.manet.methods.manet
     options: { covariates: true, draws: 100 }
+    seconds: 0.04
   manet_cov_published:
     function: affinet.study.manet.methods.manet
     options: { covariates: true, draws: 100, sampler: published }
+    seconds: 0.15
   manet_dic:
     function: affinet.study.manet.methods.manet
     options: { n_clusters: [1, 2, 3] }
+    seconds: 0.1
+  manet_cov_dic:
+    function: affinet.study.manet.methods.manet
+    options: { n_clusters: [1, 2, 3], covariates: true }
+    seconds: 0.2
   mixture:
     function: affinet.study.manet.methods.manet
     options: { n_clusters: 4, overlap: false }
+    seconds: 0.04
   exact:
     function: affinet.study.manet.methods.manet
     options: { covariates: true, draws: 199 }
+    seconds: 0.03
   published:
     function: affinet.study.manet.methods.manet
     options: { covariates: true, draws: 199, sampler: published }
+    seconds: 0.03
   oracle:
     function: affinet.study.manet.methods.oracle
     sees_truth: true
@@ -368,6 +377,7 @@ methods:
     function: affinet.study.multilevel.methods.multilevel
     options: { bootstrap: 200 }
     reports: { multilevel: multilevel }
+    seconds: 2
 
 estimands:
   heirs:
@@ -412,6 +422,8 @@ labels:
   manet_cov: manet+cov
   manet_cov_published: manet+cov, published sampler
   manet_dic: manet, K by DIC
+  manet_cov_dic: manet+cov, K by DIC
+  equal: equal weights
   mixture: Mixture without overlap
   exact: Exact sampler
   published: Published sampler
@@ -423,14 +435,14 @@ labels:
   density: d
   epsilon: ε
   delta: δ
-  n_actors: n
-  n_events: events
+  n_actors: Actors, n
+  n_events: d
   unobserved: Share of dyads hidden
   core_periphery: core–periphery
   mu: μ
   beta: β
-  gamma1: γ·₁
-  gamma2: γ·₂
+  gamma1: γ₁
+  gamma2: γ₂
   ari: ARI
   mer: MER
   auc: AUC

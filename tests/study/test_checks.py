@@ -19,7 +19,8 @@ def check(key, value):
     for part in yaml.safe_load((ROOT / "config/config.yaml").read_bytes()), value:
         update_config(config, part)
     validate(config, str(ROOT / "workflow/schemas/config.schema.yaml"))
-    check_plan(Plan(config))
+    check_plan(plan := Plan(config))
+    return plan
 
 
 @pytest.mark.parametrize(
@@ -36,6 +37,7 @@ def check(key, value):
         (f"{DELTA}.factors.method", [1], "factors.method: the result tables use that name"),
         (f"{DELTA}.generator.parameters.topology", "ring", f"{DELTA}.*topology must be"),
         (f"{DELTA}.generator.function", "no.such", "generator.function: cannot import no.such"),
+        (f"{DELTA}.factors.n_individuals", list(range(100, 200)), "ari would have 400 panels"),
         (f"{DELTA}.comparisons", [["multilevel", "sbm"]], "comparisons: sbm is unknown"),
         (f"{DELTA}.figures.ari.x", "epsilon", "figures.ari.x: epsilon is unknown"),
         (f"{DELTA}.figures.ari.where", {"density": 0.2}, "where.density: 0.2 is unknown"),
@@ -62,3 +64,10 @@ def check(key, value):
 def test_a_wrong_setting_is_named(key, value, message):
     with pytest.raises(InputError, match=message):
         check(key, value)
+
+
+def test_a_method_can_be_dropped_without_editing_what_mentions_it():
+    study = check(f"{MANET}.methods", ["manet", "manet_published"]).studies["manet_covariates"]
+    assert study.comparisons == [["manet_published", "manet"]]
+    assert list(study.figures) == ["methods"]
+    assert [entry["measure"] for entry in study.published] == ["ari", "mer"]

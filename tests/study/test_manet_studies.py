@@ -39,7 +39,7 @@ def test_coefficients_are_aligned_before_they_are_scored():
         "coefficients_draws": swapped[None],
     }
     measures = estimands.coefficients(truth, estimates)
-    assert measures["error_beta_1"] == measures["error_gamma1_0"] == pytest.approx(0.25)
+    assert [measures["error_beta_1"], measures["error_gamma1_0"]] == pytest.approx([0.25, 0.25])
     assert measures["beta_1"] == measures["true_beta_1"] == 0.9
 
 

@@ -1,4 +1,7 @@
+import re
 import shutil
+
+import pytest
 
 from tests.workflow.project import ROOT, Project
 
@@ -46,3 +49,12 @@ def test_another_workflow_imports_this_one(project, reference):
     project.checkout = project.folder
     project.run()
     assert (project.folder / "copy.csv").read_bytes() == reference.tables()["summary"]
+
+
+@pytest.mark.parametrize(
+    ("page", "rule"), [("docs/extending.md", "plot"), ("config/README.md", "analyse")]
+)
+def test_the_config_that_the_docs_show_runs(tmp_path, page, rule):
+    example = re.search(r"```yaml\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)[1]
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    assert f"(Rule: {rule})" in Project(tmp_path, example).run("--config", "replicates=2")

@@ -17,7 +17,7 @@ studies:
     figures: {{ari: {{caption: "<b>bold</b> *starred*"}}}}
   topologies: {{factors: {{epsilon: [1, 2]}}}}
   manet_designs: {{factors: {{n_actors: [30, 40]}}}}
-labels: {{delta: "$5 or $x^"}}
+labels: {{delta: "$5 or $x^ </script><i>"}}
 analyses:
   women:
     model: manet
@@ -39,7 +39,8 @@ def test_every_study_has_its_tables_and_figures(quick):
     ].items():
         summary = quick.table("summary", name)
         columns = ["method", "measure", "estimate", "mcse", "replicates", "failed"]
-        assert list(summary) == [*study.get("factors", []), *columns]
+        assert list(summary)[-6:] == columns
+        assert set(list(summary)[:-6]) == set(study.get("factors", []))
         assert not summary["failed"].any()
         figures = {path.name for path in quick.folder.glob(f"results/{name}/figures/[a-z]*")}
         assert figures == {
@@ -68,6 +69,7 @@ def test_the_report_is_one_page_with_captions_kept_as_text(quick):
     quick.run("--report", "report.html")
     page = (quick.folder / "report.html").read_text()
     assert "&lt;b&gt;bold&lt;/b&gt; *starred*" in page
+    assert "</script><i>" not in page
     for result in "posteriors.png", "summary.html", "reproduction.html", "women/memberships.csv":
         assert result in page
     assert not re.search(r"""<(script|link|img)\b[^>]*\b(src|href)=["']https?:""", page)

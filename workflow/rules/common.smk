@@ -90,7 +90,7 @@ def all_scores(wildcards):
 
 def results_of(target):
     studies = PLAN.of_target(target)
-    drawn = [study.name for study in studies if study.settings["figures"]]
+    drawn = [study.name for study in studies if study.figures]
     compared = [REPRODUCTIONS[target]] if PLAN.with_published(target) else []
     tables = [*rules.collect.output, *rules.summarize.output, *rules.tabulate.output]
     return [

@@ -1,6 +1,7 @@
 """What a schema cannot check in a config: that its names exist and its numbers can be used."""
 
 import difflib
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
@@ -14,6 +15,8 @@ from affinet.study.plan import Plan, Study
 from affinet.study.published import published_numbers
 from affinet.study.tables import RESERVED
 
+MOST_PANELS = 200
+
 
 def check_plan(plan: Plan) -> None:
     """Raise an `InputError` that names the first key that is wrong."""
@@ -26,7 +29,7 @@ def check_plan(plan: Plan) -> None:
         _check_functions(study, config)
         _check_factors(key, settings["factors"])
         _check_generator(key, study.design, **settings["generator"])
-        _check_references(key, study)
+        _check_references(key, study, config["methods"])
         _check_measures(key, settings, config["estimands"])
     for name, options in plan.analyses.items():
         with _blaming(f"analyses.{name}"):
@@ -68,9 +71,10 @@ def _check_generator(key: str, design: Design, function: str, parameters: dict[s
             check(**parameters | design.values(point))
 
 
-def _check_references(key: str, study: Study) -> None:
-    """Comparisons, figures and published numbers may name only what the study has."""
-    settings, names, factors = study.settings, study.fit_behind, study.design.factors
+def _check_references(key: str, study: Study, methods: dict[str, Any]) -> None:
+    """Comparisons, figures and published numbers may name only what exists."""
+    settings, factors = study.settings, study.design.factors
+    names = {name: None for fit, method in methods.items() for name in method.get("reports", [fit])}
     for pair in settings["comparisons"]:
         _known(f"{key}.comparisons", pair, names)
     for name, figure in settings["figures"].items():
@@ -80,6 +84,13 @@ def _check_references(key: str, study: Study) -> None:
         _known(f"{where}.where", figure.get("where", {}), factors)
         for factor, level in figure.get("where", {}).items():
             _known(f"{where}.where.{factor}", [label(level)], factors[factor])
+        free = factors.keys() - {figure.get("x"), *figure.get("where", {})}
+        panels = len(figure["measures"]) * math.prod(len(factors[factor]) for factor in free)
+        if panels > MOST_PANELS:
+            raise InputError(
+                f"{where} would have {panels} panels, and the limit is {MOST_PANELS}. "
+                "Hold a factor at one level with `where`."
+            )
     with _blaming(f"{key}.published: values, se and the lists in at must be equally long"):
         numbers = list(published_numbers(settings["published"]))
     for number in numbers:

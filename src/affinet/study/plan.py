@@ -7,6 +7,7 @@ a hash of the source included, and nothing more.
 import importlib
 import json
 import math
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -32,7 +33,9 @@ class Plan:
     def job(self, stage: str, *functions: str, **settings: Any) -> str:
         """A stage's settings as JSON, with a hash of its source and of the functions it calls."""
         modules = f"affinet.study.stages.{stage}", *map(module_of, functions)
-        return json.dumps(settings | {"source": self.sources.digest(*modules)})
+        job = json.dumps(settings | {"source": self.sources.digest(*modules)})
+        # The report copies this into a script, which a label's "</script>" would end.
+        return job.replace("<", "\\u003c")
 
     def analysis_files(self, name: str) -> list[str]:
         return input_files(self.analyses[name])
@@ -41,11 +44,11 @@ class Plan:
         return [study for study in self.studies.values() if study.settings["target"] == target]
 
     def with_published(self, target: str) -> list[str]:
-        return [study.name for study in self.of_target(target) if study.settings["published"]]
+        return [study.name for study in self.of_target(target) if study.published]
 
     def reproduce_job(self, target: str) -> str:
         names = self.with_published(target)
-        entries = [(name, self.studies[name].settings["published"]) for name in names]
+        entries = [(name, self.studies[name].published) for name in names]
         return self.job("reproduce", studies=entries)
 
     def _chosen(self, section: str) -> list[str]:
@@ -77,6 +80,32 @@ class Study:
     @cached_property
     def estimands(self) -> list[str]:
         return [self._config["estimands"][name]["function"] for name in self.settings["estimands"]]
+
+    # A method can be taken out of a study without editing all that mentions it.
+
+    @cached_property
+    def comparisons(self) -> list[list[str]]:
+        return [pair for pair in self.settings["comparisons"] if self._present(pair) == pair]
+
+    @cached_property
+    def published(self) -> list[dict[str, Any]]:
+        entries = self._narrowed(dict(enumerate(self.settings["published"]))).values()
+        return [entry for entry in entries if entry.get("baseline") in [None, *self.fit_behind]]
+
+    @cached_property
+    def figures(self) -> dict[str, dict[str, Any]]:
+        figures = self._narrowed(self.settings["figures"])
+        return {name: _without(figure, "caption") for name, figure in figures.items()}
+
+    def _narrowed(self, entries: dict[Any, dict[str, Any]]) -> dict[Any, dict[str, Any]]:
+        return {
+            key: entry | {"methods": methods}
+            for key, entry in entries.items()
+            if (methods := self._present(entry.get("methods", self.fit_behind)))
+        }
+
+    def _present(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if name in self.fit_behind]
 
     def simulate_job(self, batch: int) -> str:
         generator = self.settings["generator"]
@@ -112,7 +141,7 @@ class Study:
             methods=list(map(vars, self.methods.values())),
             fit_behind=self.fit_behind,
             estimands=self.estimands,
-            comparisons=self.settings["comparisons"],
+            comparisons=self.comparisons,
         )
 
     def summarize_job(self) -> str:
@@ -120,7 +149,7 @@ class Study:
             "summarize",
             design=vars(self.design),
             names=list(self.fit_behind),
-            comparisons=self.settings["comparisons"],
+            comparisons=self.comparisons,
         )
 
     def tabulate_job(self) -> str:
@@ -137,8 +166,8 @@ class Study:
             "plot",
             design=vars(self.design),
             names=list(self.fit_behind),
-            figures=self.settings["figures"],
-            published=self.settings["published"],
+            figures=self.figures,
+            published=self.published,
             labels=self._config["labels"],
         )
 

@@ -16,8 +16,9 @@ from affinet.study.design import Point
 def draw(view: View) -> Figure:
     summary, facets, x = view.read("summary"), view.facets, view.settings["x"]
     groups = [view.measures] if view.settings["overlay"] else [[m] for m in view.measures]
-    columns = len({[*facet.values()][-1] for facet in facets}) if len(facets) > 1 else len(groups)
-    columns = columns if columns > 1 else len(facets) * len(groups)
+    # The last factor that varies runs across the page. If none does, the measures do.
+    widths = [len({facet[factor] for facet in facets}) for factor in facets[0]]
+    columns = next((width for width in reversed(widths) if width > 1), len(groups))
     figure, panels = panel_grid(len(facets) * len(groups) // columns, columns, sharex=True)
     places = itertools.product(groups, facets)
     for index, (panel, (measures, facet)) in enumerate(zip(panels.flat, places, strict=True)):

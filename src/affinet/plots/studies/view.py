@@ -41,7 +41,7 @@ class View:
 
     @property
     def methods(self) -> list[str]:
-        return self.settings.get("methods", self.all_methods)
+        return self.settings["methods"]
 
     def colour(self, method: str) -> str:
         return method_colours(self.all_methods)[method]

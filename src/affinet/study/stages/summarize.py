@@ -12,7 +12,7 @@ from affinet.errors import InputError
 from affinet.study.design import Design
 from affinet.study.performance import Estimate, Performance
 from affinet.study.scores import Outcome, read_outcomes
-from affinet.study.tables import number, table_writer
+from affinet.study.tables import number, read_table, table_writer
 
 COLUMNS = "measure", "estimate", "mcse", "replicates", "failed"
 
@@ -44,8 +44,10 @@ def run(
                 for gap in gaps:
                     write_gap([*point.values(), *pair, *_cells(gap), here.failed[pair]])
         for method, count in (+failed).items():
+            first = next(row["error"] for row in read_table(failures) if row["method"] == method)
             notice = (
-                f"{method} failed on {count} of the {design.n_cases} datasets of {design.study}. "
+                f"{method} failed on {count} of the {design.n_cases} datasets of {design.study}, "
+                f'first with "{first}". '
                 f"{failures} has each error, and the command that replays it."
             )
             if count == design.n_cases:

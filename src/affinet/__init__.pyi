@@ -3,6 +3,7 @@ from .inputs.edges import Network as Network
 from .storage import load as load
 
 __version__: str
+from . import manet as manet
 from . import plots as plots
 from .inputs.files import read_affiliations as read_affiliations
 from .inputs.files import read_attendance as read_attendance

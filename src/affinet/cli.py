@@ -1,7 +1,9 @@
 """The ``affinet`` command. Nothing heavy is imported until the arguments have been parsed."""
 
 import argparse
+import atexit
 import contextlib
+import gc
 import io
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -36,6 +38,9 @@ _DIRECTIONS = {"directed": True, "undirected": False, "auto": None}
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     options = vars(parser().parse_args(arguments))
+    # Searching freshly imported modules for garbage would take a sixth of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     out, threads, quiet = (options.pop(name) for name in ("out", "threads", "quiet"))
     if directions := options.pop("direction", None):
         options["directed"] = [_DIRECTIONS[direction] for direction in directions]

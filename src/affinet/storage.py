@@ -129,12 +129,16 @@ class _Writer:
         if isinstance(value, pd.Index):
             return self._encode_labels(value, name)
         if isinstance(value, sparse.csr_array):
-            kind, fields = "csr", ["data", "indices", "indptr", "shape"]
+            kind, fields = "csr", _csr_fields(value)
         elif (kind := type(value).__name__) in _CLASSES:
-            fields = [field.name for field in dataclasses.fields(value) if field.init]
+            fields = {
+                each.name: getattr(value, each.name)
+                for each in dataclasses.fields(value)
+                if each.init
+            }
         else:
             raise TypeError(f"{name} is a {kind}, which a saved fit cannot hold.")
-        encoded = {field: self.encode(getattr(value, field), f"{name}/{field}") for field in fields}
+        encoded = {field: self.encode(item, f"{name}/{field}") for field, item in fields.items()}
         return {"type": kind, "fields": encoded}
 
     def _encode_labels(self, labels: pd.Index, name: str) -> dict[str, Any]:
@@ -192,11 +196,19 @@ class _Reader:
         fields = {field: self.decode(value) for field, value in dict(node["fields"]).items()}
         if kind != "csr":
             return getattr(importlib.import_module(_CLASSES[kind]), kind)(**fields)
-        parts = fields["data"], fields["indices"], fields["indptr"]
+        parts = fields["data"].astype(float), fields["indices"], fields["indptr"]
         matrix = sparse.csr_array(parts, shape=fields["shape"])
         # Kernels trust these indices.
         matrix.check_format()
         return matrix
+
+
+def _csr_fields(matrix: sparse.csr_array) -> dict[str, Any]:
+    """Ties are mostly ones or small counts, which take an eighth of the space as bytes."""
+    with np.errstate(invalid="ignore"):
+        small = matrix.data.astype(np.uint8)
+    data = small if np.array_equal(small, matrix.data) else matrix.data
+    return {"data": data, "indices": matrix.indices, "indptr": matrix.indptr, "shape": matrix.shape}
 
 
 def _member(key: Any, position: int) -> str:

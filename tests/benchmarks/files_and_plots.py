@@ -88,10 +88,14 @@ def main():
         with tempfile.TemporaryDirectory() as folder:
             isolated(prepare, n, Path(folder))
             for task, row in rows.items():
-                row[f"s at {n:,}"], row[f"MB at {n:,}"] = isolated(seconds, task, Path(folder))
+                runs = [isolated(seconds, task, Path(folder)) for _ in range(3)]
+                row[f"s at {n:,}"], row[f"MB at {n:,}"] = min(runs)
     for row in rows.values():
         row["time ratio"] = row["s at 1,000,000"] / row["s at 100,000"]
-    report("CPU seconds and peak memory, for n people with ten ties each", list(rows.values()))
+    report(
+        "CPU seconds (least of 3) and peak memory, for n people with ten ties each",
+        list(rows.values()),
+    )
 
 
 if __name__ == "__main__":

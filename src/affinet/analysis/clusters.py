@@ -12,6 +12,7 @@ from affinet.analysis.outcome import Outcome, Progress, note_lookalikes
 from affinet.inputs.files import read_attendance
 from affinet.inputs.settings import one_of
 from affinet.inputs.tables import Note
+from affinet.manet.heirs import heir_names, heir_parents
 
 _READING = ("actors", "events", "covariates", "categorical", "blank", "encoding")
 _FITTING = ("combine", "overlap", "sampler", "chains", "iterations", "burn_in", "thin", "seed")
@@ -60,19 +61,20 @@ def analyse_attendance(
         "dic": fit.dic,
         "dic_by_clusters": fit.dic_by_clusters.to_dict(),
         "converged": fit.converged,
-        "heir_sizes": tables["memberships"]["heir"].value_counts().to_dict(),
+        "heir_sizes": tables["memberships"]["clusters"].value_counts().to_dict(),
     }
-    return Outcome(fit, tables, counts, {**fit.settings, "clusters": clusters}, results)
+    settings = dict(fit.settings)
+    settings["clusters"] = settings.pop("n_clusters")
+    return Outcome(fit, tables, counts, settings, results)
 
 
 def _memberships(fit: Any) -> pd.DataFrame:
-    from affinet.manet.heirs import heir_names, heir_parents
-
     chances, held = fit.heir_probabilities.to_numpy(), heir_parents(fit.n_clusters)
     heirs = fit.heirs.to_numpy()
     columns = {
         "actor": fit.data.actors,
-        "heir": np.array(heir_names(fit.n_clusters))[heirs],
+        "heir": heirs,
+        "clusters": np.array(heir_names(fit.n_clusters))[heirs],
         "probability": chances[np.arange(len(heirs)), heirs],
     }
     columns |= {f"cluster_{k}": inside.astype(int) for k, inside in enumerate(held[heirs].T)}

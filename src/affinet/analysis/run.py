@@ -1,6 +1,7 @@
 """Read, fit, and write the results."""
 
 import math
+import warnings
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
@@ -14,6 +15,7 @@ from affinet.analysis.blocks import analyse_levels
 from affinet.analysis.clusters import analyse_attendance
 from affinet.analysis.options import check, input_files
 from affinet.analysis.outcome import Outcome, Progress
+from affinet.inputs.tables import Note
 
 _ALWAYS_WRITTEN = (folder.SUMMARY, "summary.txt", "memberships.csv", "fit.zip")
 
@@ -35,14 +37,12 @@ def analyse(
     with folder.staging(out) as drafts:
         fit_files = analyse_attendance if options["model"] == "manet" else analyse_levels
         outcome = fit_files(options, notes.append, threads, progress)
-        text = "\n".join([*notes, "", repr(outcome.fit)])
-        (drafts / "summary.txt").write_text(f"{text}\n", "utf-8", "backslashreplace")
         _write_tables(outcome, drafts)
         outcome.fit.save(drafts / "fit.zip")
         if options.get("figures", True):
-            from affinet.plots import save_figures
-
-            save_figures(outcome.fit, drafts / "figures", outcome.level_names)
+            _write_figures(outcome, drafts / "figures", notes.append)
+        text = "\n".join([*notes, "", repr(outcome.fit)])
+        (drafts / "summary.txt").write_text(f"{text}\n", "utf-8", "backslashreplace")
         folder.publish(drafts, out, _summary(options, outcome, notes))
     return text
 
@@ -52,6 +52,16 @@ def _write_tables(outcome: Outcome, drafts: Path) -> None:
         spreadsheets.write_csv(table, drafts / f"{name}.csv")
     if len(memberships := outcome.tables["memberships"]) <= spreadsheets.MOST_WORKBOOK_ROWS:
         spreadsheets.write_workbook(memberships, drafts / "memberships.xlsx")
+
+
+def _write_figures(outcome: Outcome, figures: Path, note: Note) -> None:
+    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+        affinet.plots.save_figures(outcome.fit, figures, outcome.level_names)
+    # matplotlib warns once for each letter that its font lacks.
+    lacking = "The font lacks some letters of the labels. Set font.family in a matplotlibrc file."
+    messages = (str(warning.message) for warning in caught if warning.category is UserWarning)
+    for message in dict.fromkeys(lacking if "Glyph" in text else text for text in messages):
+        note(f"Check the figures: {message}")
 
 
 def _summary(options: dict[str, Any], outcome: Outcome, notes: list[str]) -> dict[str, Any]:

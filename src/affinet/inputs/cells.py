@@ -158,7 +158,7 @@ def _body(
                 skip_blank_lines=False,
                 skipinitialspace=True,
             )
-        cells = np.ascontiguousarray(frame.to_numpy(cell_type).T)
+        cells = np.stack([column.to_numpy(cell_type) for _, column in frame.items()])
         del frame
         if cell_type == _CELL_TYPES[0]:
             codes = np.empty(cells.shape, dtype=np.int32)
@@ -166,7 +166,8 @@ def _body(
         if cell_type != "O":
             whole = ~cells.view(np.uint8)[:, cells.itemsize - 1 :: cells.itemsize].any(axis=1)
         found, distinct = _factorize((cells if whole.all() else cells[whole]).ravel())
-        codes[pending[whole]] = found.reshape(whole.sum(), cells.shape[1]) + len(texts)
+        found += len(texts)
+        codes[pending[whole]] = found.reshape(whole.sum(), cells.shape[1])
         texts += distinct
         if not (pending := pending[~whole]).size:
             break

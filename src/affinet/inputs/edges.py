@@ -11,7 +11,7 @@ from scipy import sparse
 
 from affinet.errors import InputError
 from affinet.inputs.adjacency import assemble
-from affinet.inputs.labels import as_index, distinct, locate, place, show, source_of
+from affinet.inputs.labels import as_index, distinct, locate_all, place, show, source_of
 from affinet.inputs.matrices import Kind, first_invalid, from_entries
 from affinet.inputs.settings import one_of
 from affinet.inputs.validated import Adjacency, Family
@@ -95,7 +95,7 @@ def as_pairs(data: Any, role: str) -> pd.DataFrame:
 def pair_values(pairs: pd.DataFrame, kind: Kind) -> np.ndarray:
     """Each pair's checked value, which is 1 in a list without weights."""
     if "weight" not in pairs:
-        return np.ones(len(pairs))
+        return np.broadcast_to(1.0, len(pairs))
     source = pairs.attrs["source"]
     try:
         values = pairs["weight"].to_numpy(float, na_value=np.nan, copy=True)
@@ -176,7 +176,7 @@ def _rows_as_frame(rows: Any, source: str) -> pd.DataFrame:
 
 def _ends(pairs: pd.DataFrame, nodes: pd.Index) -> tuple[np.ndarray, np.ndarray]:
     source, among = pairs.attrs["source"], f"the nodes of {pairs.attrs.get('nodes', 'the network')}"
-    senders, receivers = (locate(pairs[end], nodes, source, among) for end in ("source", "target"))
+    senders, receivers = locate_all([pairs["source"], pairs["target"]], nodes, source, among)
     return senders, receivers
 
 

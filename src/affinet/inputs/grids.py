@@ -64,7 +64,7 @@ def matrix_frame(
 
     unknown = int(np.isnan(checked).sum())
     gaps = f", with {unknown:,} cells unobserved" if unknown else ""
-    note(f"{table.source}: a {len(rows):,} × {len(columns):,} matrix{gaps}.")
+    note(f"{table.source}: a matrix of {len(rows):,} × {len(columns):,}{gaps}.")
     frame = pd.DataFrame(values, rows, columns)
     frame.attrs = {"source": table.source, "layout": "matrix"}
     return frame

@@ -1,6 +1,7 @@
 """Matching inputs by label, and saying where a fault is."""
 
 import unicodedata
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -52,15 +53,30 @@ def distinct(labels: Any, source: str, noun: str) -> pd.Index:
 
 def locate(labels: Any, known: pd.Index, source: str, among: str) -> np.ndarray:
     """Each label's position in ``known``. A Series' own index tells where a stranger stands."""
-    if isinstance(getattr(labels, "dtype", None), pd.CategoricalDtype):
-        # A long list repeats few labels, so look each up once.
-        found = np.append(known.get_indexer(labels.array.categories), -1).astype(np.int32)
-        positions = found[labels.array.codes]
+    return locate_all(
+        [labels if isinstance(labels, pd.Series) else as_index(labels)], known, source, among
+    )[0]
+
+
+def locate_all(columns: list[Any], known: pd.Index, source: str, among: str) -> list[np.ndarray]:
+    """`locate` for several columns. Those of one file have each distinct label looked up once."""
+    if (categories := _shared_categories(columns)) is not None:
+        by_code = np.append(known.get_indexer(categories), -1).astype(np.int32)
+        found = [by_code[column.array.codes] for column in columns]
     else:
-        positions = known.get_indexer(as_index(labels)).astype(np.int32)
-    if positions.min(initial=0) >= 0:
-        return positions
-    first = int(positions.argmin())
+        found = [known.get_indexer(as_index(column)).astype(np.int32) for column in columns]
+    for column, positions in zip(columns, found, strict=True):
+        if positions.min(initial=0) < 0:
+            _refuse_stranger(column, int(positions.argmin()), known, source, among)
+    return found
+
+
+def _shared_categories(columns: Sequence[Any]) -> pd.Index | None:
+    first, *others = (getattr(column.dtype, "categories", None) for column in columns)
+    return first if all(each is first for each in others) else None
+
+
+def _refuse_stranger(labels: Any, first: int, known: pd.Index, source: str, among: str) -> None:
     label = as_index(labels)[first]
     where = place(source, labels.index, first) if isinstance(labels, pd.Series) else source
     if pd.isna(label):
@@ -112,13 +128,12 @@ def used_labels(*columns: Any) -> pd.Index:
     columns = tuple(column for column in columns if len(column))
     if not columns:
         return pd.Index([])
-    categories = [getattr(column.dtype, "categories", None) for column in columns]
-    if categories[0] is not None and all(each is categories[0] for each in categories):
+    if (categories := _shared_categories(columns)) is not None:
         # The columns of one file share their codes, which are quicker to compare than text.
-        used = np.zeros(len(categories[0]) + 1, dtype=bool)
+        used = np.zeros(len(categories) + 1, dtype=bool)
         for column in columns:
             used[column.array.codes] = True
-        return categories[0][used[:-1]].infer_objects()
+        return categories[used[:-1]].infer_objects()
     first, *others = (as_index(column.unique()).dropna() for column in columns)
     return first.append(others).unique()
 

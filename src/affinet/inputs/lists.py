@@ -36,7 +36,7 @@ class Ends:
         return None
 
 
-TIES = Ends({"node1", "v1", "i"}, {"node2", "v2", "j"}, "from,to", "ties from {} to {}")
+TIES = Ends({"node1", "v1", "i"}, {"node2", "v2", "j"}, "from,to", "ties, with ends in {} and {}")
 ATTENDANCES = Ends(_PEOPLE, {"event"}, "actor,event", "actors in {} and events in {}")
 AFFILIATIONS = Ends(_PEOPLE, _GROUPS, "member,group", "members in {} and groups in {}")
 

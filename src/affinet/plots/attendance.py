@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _MOST_ACTORS = 80
 _MOST_POOLS = 16
 _MOST_EVENTS = 50
+_MOST_EVENTS_OF_POOLS = 24
 
 
 @themed
@@ -49,7 +50,7 @@ def plot_attendance(fit: "ManetFit") -> Figure:
     matrix.name_nodes(axes, events, "bottom", 50)
     axes.set_title(f"{len(heirs):,} actors × {len(data.events):,} events")
     if means.shape != attended.shape:
-        matrix.shade_key(axes, darkest, "Share attending", "right")
+        figure.supxlabel(f"White to black: 0 to {darkest:.0%} attend", fontsize=7)
     if unobserved.any():
         key = Patch(facecolor=matrix.UNOBSERVED, label="Unobserved")
         figure.legend(handles=[key], loc="outside lower right")
@@ -74,7 +75,8 @@ def plot_graph(fit: "ManetFit") -> Figure:
     else:
         kinds, shares, labels = heirs, attended.astype(float), list(map(literal, data.actors))
         areas = np.full(len(heirs), 42 if len(heirs) <= 45 else 26)
-    events = np.argsort(-attended.sum(axis=0), kind="stable")[:_MOST_EVENTS]
+    events = np.argsort(-attended.sum(axis=0), kind="stable")
+    events = events[: _MOST_EVENTS_OF_POOLS if pooled else _MOST_EVENTS]
     shares = shares[:, events]
 
     # Overlaps stand between their parents, and events across from those who attend them.

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _WIDEST = 4.5
 _TIE_COLOUR = "#555555"
 # Connections weaker than this share of the level's strongest are left out.
-_FAINTEST = 0.04
+_FAINTEST = 0.02
 # More lines than this leave no room for their numbers.
 _MOST_NUMBERED_LINES = 6
 
@@ -30,10 +30,16 @@ _MOST_NUMBERED_LINES = 6
 def plot_blocks(fit: "ChainFit", names: Sequence[str] | None = None) -> Figure:
     """Blocks sized by their nodes and joined by α, with the mixing γ between levels."""
     titles, n_levels = level_names(fit, names), len(fit.levels)
-    widths = [2.6, 1.8] * (n_levels - 1) + [2.6 if n_levels > 1 else 3.4]
-    scale = min(1.0, theme.PAGE_WIDTH / sum(widths))
-    figure = new_figure(sum(widths) * scale, widths[0] * scale + 0.4)
-    panels = figure.subplots(1, len(widths), width_ratios=widths, squeeze=False)[0]
+    if n_levels == 1:
+        figure = new_figure(theme.COLUMN_WIDTH, 3.6)
+        panels = [figure.subplots()]
+    elif n_levels == 2:
+        figure = new_figure(theme.PAGE_WIDTH, 3.0)
+        panels = figure.subplots(1, 3, width_ratios=[3, 2, 3])
+    else:
+        figure = new_figure(5.0, 2.7 * n_levels)
+        *panels, spare = figure.subplots(n_levels, 2, width_ratios=[3, 2]).ravel()
+        spare.remove()
     for axes, level, title in zip(panels[::2], fit.levels, titles, strict=True):
         _draw_level(axes, level)
         axes.set_title(f"{title}: connectivity α")
@@ -97,7 +103,7 @@ def _draw_level(axes: Axes, level: "Level") -> None:
             )
             axes.add_patch(arrow)
             # Off the middle, so that the numbers on two crossing lines do not meet.
-            along = 0.36 if count == 4 and abs(sender - receiver) == 2 else 0.5
+            along = 0.3 if count == 4 and abs(sender - receiver) == 2 else 0.5
             side = np.array([end[1] - start[1], start[0] - end[0]])
             spot = start + along * (end - start) + 2 * along * (1 - along) * bend * side
         if numbered:

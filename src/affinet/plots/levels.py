@@ -23,7 +23,9 @@ def level_names(fit: "ChainFit", names: Sequence[str] | None) -> list[str]:
     """The caller's names for the levels, lowest first, or else their numbers."""
     if names:
         return [literal(name) for name in per_level("names", names, len(fit.levels))]
-    return [f"Level {level}" for level in range(len(fit.levels))] if fit.affiliations else ["Ties"]
+    return (
+        [f"Level {level}" for level in range(len(fit.levels))] if fit.affiliations else ["Network"]
+    )
 
 
 @themed
@@ -35,7 +37,7 @@ def plot_matrices(fit: "ChainFit", names: Sequence[str] | None = None) -> Figure
     ]
     sizes = np.array([len(side.labels) for side in sides])
     shares = np.maximum(sizes / sizes.max(), 0.55)
-    width = theme.PAGE_WIDTH if fit.affiliations else 4.5
+    width = np.clip(2.2 * len(sides), theme.PAGE_WIDTH, 25) if fit.affiliations else 4.5
     figure = new_figure(width, width)
     grid = figure.add_gridspec(len(sides), len(sides), width_ratios=shares, height_ratios=shares)
     titles = level_names(fit, names)
@@ -47,14 +49,15 @@ def plot_matrices(fit: "ChainFit", names: Sequence[str] | None = None) -> Figure
         darkest = matrix.draw_matrix(axes, means, unobserved, side, side)
         direction = "ties from row to column" if level.network.directed else "undirected"
         axes.set_title(titles[number])
-        axes.set_xlabel(f"{len(side.labels):,} nodes, {direction}", fontsize=7)
+        caption = f"{len(side.labels):,} nodes, {direction}"
+        if level.network.family == "poisson":
+            caption += f"\nWhite to black: counts of 0 to {darkest:.2g}"
+        elif len(means) < len(side.labels):
+            caption += f"\nWhite to black: densities of 0 to {darkest:.2g}"
+        axes.set_xlabel(caption, fontsize=7)
         matrix.mark_blocks(axes, side, "left")
         matrix.mark_blocks(axes, side, "top")
-        if level.network.family == "poisson" or len(means) < len(side.labels):
-            matrix.shade_key(
-                axes, darkest, "Count" if level.network.family == "poisson" else "Density", "bottom"
-            )
-        elif not fit.affiliations:
+        if not fit.affiliations:
             matrix.name_nodes(axes, side, "right", 36)
         if number < len(fit.affiliations):
             axes, upper = figure.add_subplot(grid[number, number + 1]), sides[number + 1]
@@ -78,7 +81,9 @@ def plot_icl(fit: "ChainFit", names: Sequence[str] | None = None) -> Figure:
     best_alone = [alone.groupby(column)[fit.criterion].max() for column in columns]
     total = sum(scores.max() for scores in best_alone)
 
-    figure = new_figure(theme.PAGE_WIDTH if n_levels > 1 else theme.COLUMN_WIDTH, 2.6)
+    figure = new_figure(
+        max(theme.PAGE_WIDTH, 1.5 * n_levels) if n_levels > 1 else theme.COLUMN_WIDTH, 2.6
+    )
     panels = figure.subplots(1, n_levels, sharey=True, squeeze=False)[0]
     for axes, column, scores, name in zip(
         panels, columns, best_alone, level_names(fit, names), strict=True

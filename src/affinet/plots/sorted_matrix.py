@@ -7,9 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
-from matplotlib.colorbar import Colorbar
-from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgb
+from matplotlib.colors import LinearSegmentedColormap, to_rgb
 from scipy import sparse
 
 from affinet.inputs.matrices import entry_rows
@@ -90,15 +88,6 @@ def draw_matrix(
     axes.set(xticks=[], yticks=[], xlim=(0, width), ylim=(height, 0))
     axes.spines[:].set(visible=True, color=GREY)
     return darkest
-
-
-def shade_key(axes: Axes, darkest: float, meaning: str, edge: str) -> None:
-    """A small colour bar beyond the ``"bottom"`` or the ``"right"`` edge."""
-    below = edge == "bottom"
-    strip = axes.inset_axes((0.25, -0.11, 0.5, 0.025) if below else (1.03, 0.3, 0.025, 0.4))
-    shades = ScalarMappable(Normalize(0, darkest), SHADES)
-    key = Colorbar(strip, shades, orientation="horizontal" if below else "vertical", label=meaning)
-    key.set_ticks([0, darkest], labels=["0", f"{darkest:.2g}"])
 
 
 def mark_blocks(axes: Axes, side: Side, edge: str) -> None:

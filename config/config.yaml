@@ -25,7 +25,7 @@ studies:
       - [manet_cov_published, manet_published]
       - [manet_published, manet]
       - [manet_cov_published, manet_cov]
-    published: # Ranciati, Vinciotti and Wit, section 3.
+    published: # Ranciati et al., section 3.
       - { methods: [manet, manet_published], measure: ari, values: [0.7906] }
       - { methods: [manet_cov, manet_cov_published], measure: ari, values: [0.8126] }
       - { methods: [manet, manet_published], measure: mer, values: [0.0892] }

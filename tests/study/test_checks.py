@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -64,6 +65,11 @@ def check(key, value):
 def test_a_wrong_setting_is_named(key, value, message):
     with pytest.raises(InputError, match=message):
         check(key, value)
+
+
+def test_a_whole_number_may_be_spelt_as_a_float():
+    study = check("replicates", 1e3).studies["manet_covariates"]
+    assert json.dumps(study.batches) == "[[0, 500], [500, 1000]]"
 
 
 def test_a_method_can_be_dropped_without_editing_what_mentions_it():

@@ -67,7 +67,7 @@ def _check_generator(key: str, design: Design, function: str, parameters: dict[s
         check = keyword_check(load(function), "rng")
     for point in map(design.point, range(design.n_points)):
         at = ", ".join(f"{name} = {level}" for name, level in point.items())
-        with _blaming(f"{key}.factors, at {at}" if at else f"{key}.generator.parameters"):
+        with _blaming(f"{key}.generator" + (f", at the factors {at}" if at else ".parameters")):
             check(**parameters | design.values(point))
 
 

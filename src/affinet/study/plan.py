@@ -61,9 +61,12 @@ class Study:
     def __init__(self, name: str, plan: Plan) -> None:
         self.name, self._plan, self._config = name, plan, plan.config
         self.settings = settings = plan.config["studies"][name]
-        replicates = plan.config.get("replicates", settings["replicates"])
-        self.design = Design(name, plan.config["seed"], settings["factors"], replicates)
-        self.batches = self.design.batches(plan.config.get("batch_size", settings["batch_size"]))
+        # The schema takes 1e3 for a whole number, and Python does not.
+        replicates, size = (
+            int(plan.config.get(key, settings[key])) for key in ("replicates", "batch_size")
+        )
+        self.design = Design(name, int(plan.config["seed"]), settings["factors"], replicates)
+        self.batches = self.design.batches(size)
 
     @cached_property
     def methods(self) -> dict[str, Method]:

@@ -1,4 +1,4 @@
-"""Attendance data: the design of Ranciati, Vinciotti and Wit, and draws from the prior."""
+"""Attendance data: the design of Ranciati et al., and draws from the prior."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -3,7 +3,18 @@ import pytest
 
 from affinet import lanes
 from affinet.compilation import kernel
-from affinet.lanes import exp, lane_max, lane_sum, load, maximum, repeat, store
+from affinet.lanes import (
+    exp,
+    lane_max,
+    lane_sum,
+    load,
+    log,
+    maximum,
+    minimum,
+    repeat,
+    store,
+    where_less,
+)
 
 
 @pytest.fixture(scope="module")
@@ -17,10 +28,12 @@ def results():
             store(out, (1, i, 0), maximum(mixed, 0))
             store(out, (2, i, 0), lane_sum(row))
             store(out, (3, i, 0), lane_max(row))
+            store(out, (4, i, 0), log(row * row))
+            store(out, (5, i, 0), where_less(row, 0, minimum(row, -1), 7))
 
     rng = np.random.default_rng(0)
     x = rng.uniform(-1, 1, (200, 8)) * np.geomspace(0.01, 199, 200)[:, None]
-    out = np.zeros((4, *x.shape))
+    out = np.zeros((6, *x.shape))
     kernel(compute)(x, out)
     return x, out
 
@@ -35,6 +48,21 @@ def test_arithmetic_and_reductions_match_numpy(results):
     np.testing.assert_allclose(out[1], np.maximum(1 + (2 * x - x * x) / 4, 0), atol=1e-12)
     np.testing.assert_allclose(out[2, :, 0], x.sum(axis=1), atol=1e-12)
     np.testing.assert_array_equal(out[3, :, 0], x.max(axis=1))
+
+
+def test_log_and_choices_match_numpy(results):
+    x, out = results
+    np.testing.assert_allclose(out[4], np.log(x * x), rtol=1e-11)
+    np.testing.assert_array_equal(out[5], np.where(x < 0, np.minimum(x, -1), 7))
+
+
+def test_counts_are_loaded_and_stored_as_integers():
+    def triple(counts, out):
+        store(out, (1,), 3 * load(counts, (1,)))
+
+    counts, out = np.arange(-5, 5, dtype=np.int16) * 6000, np.zeros(10, np.int32)
+    kernel(triple)(counts, out)
+    assert out.tolist() == [0, *(3 * counts[1:9].astype(int)), 0]
 
 
 def test_aligned_zeros_start_on_a_cache_line():

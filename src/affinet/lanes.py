@@ -66,11 +66,19 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         for value, kind in zip(cgutils.unpack_tuple(builder, arguments[1]), index_type, strict=True)
     ]
     pointer = cgutils.get_item_pointer(context, builder, array_type, array, index)
-    return builder.bitcast(pointer, _DOUBLES.as_pointer())
+    return builder.bitcast(pointer, _stored_as(array_type).as_pointer())
 
 
-def _is_row_of_doubles(array: Any, index: Any) -> bool:
-    return array.dtype == types.float64 and array.layout == "C" and array.ndim == len(index)
+def _stored_as(array: Any) -> Any:
+    if array.dtype == types.float64:
+        return _DOUBLES
+    return ir.VectorType(ir.IntType(array.dtype.bitwidth), LANES)
+
+
+def _is_row(array: Any, index: Any) -> bool:
+    """Arrays hold doubles, or counts as signed integers, which take less memory."""
+    known = array.dtype == types.float64 or array.dtype in types.signed_domain
+    return known and array.layout == "C" and array.ndim == len(index)
 
 
 def _as_vector(context: Any, builder: Any, value: Any, kind: Any) -> Any:
@@ -87,9 +95,10 @@ def load(_: Any, array: Any, index: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         address = _address(context, builder, signature, arguments)
-        return builder.load(address, align=8, typ=_DOUBLES)
+        vector = builder.load(address, align=1, typ=_stored_as(array))
+        return vector if vector.type == _DOUBLES else builder.sitofp(vector, _DOUBLES)
 
-    return (_lanes(array, index), generate) if _is_row_of_doubles(array, index) else None
+    return (_lanes(array, index), generate) if _is_row(array, index) else None
 
 
 @intrinsic
@@ -98,9 +107,11 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         vector = _as_vector(context, builder, arguments[2], value)
-        builder.store(vector, _address(context, builder, signature, arguments), align=8)
+        if array.dtype != types.float64:
+            vector = builder.fptosi(vector, _stored_as(array))
+        builder.store(vector, _address(context, builder, signature, arguments), align=1)
 
-    return (types.void(array, index, value), generate) if _is_row_of_doubles(array, index) else None
+    return (types.void(array, index, value), generate) if _is_row(array, index) else None
 
 
 @intrinsic
@@ -116,7 +127,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(function, [address, for_reading, into_second_level, as_data])
 
-    return (types.void(array, index), generate) if _is_row_of_doubles(array, index) else None
+    return (types.void(array, index), generate) if _is_row(array, index) else None
 
 
 def _lanewise(build: Callable[..., Any], result: Any = _lanes) -> Callable[..., Any]:
@@ -153,8 +164,18 @@ _define_arithmetic("fmul", operator.mul, operator.imul)
 _define_arithmetic("fdiv", operator.truediv, operator.itruediv)
 
 
+def _choose(builder: Any, a: Any, b: Any, if_less: Any, otherwise: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", a, b), if_less, otherwise)
+
+
+@intrinsic
+def where_less(_: Any, a: Any, b: Any, if_less: Any, otherwise: Any) -> Any:
+    """``np.where(a < b, if_less, otherwise)``."""
+    return _lanewise(_choose)(a, b, if_less, otherwise)
+
+
 def _larger(builder: Any, a: Any, b: Any) -> Any:
-    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+    return _choose(builder, b, a, a, b)
 
 
 def _reduction(combine: Callable[..., Any]) -> Any:
@@ -170,15 +191,33 @@ def _reduction(combine: Callable[..., Any]) -> Any:
 
 
 def _shift_into_exponent(builder: Any, vector: Any) -> Any:
-    bits = builder.shl(builder.bitcast(vector, _INTEGERS), _INTEGERS([52] * LANES))
+    bits = builder.shl(builder.bitcast(vector, _INTEGERS), _each(52))
     return builder.bitcast(bits, _DOUBLES)
+
+
+def _each(number: int) -> Any:
+    return _INTEGERS([number] * LANES)
+
+
+def _power_of_two(builder: Any, x: Any) -> Any:
+    """The integer e for which x / 2^e lies between √½ and √2."""
+    root_half = _each(int(np.float64(math.sqrt(0.5)).view(np.int64)))
+    return builder.ashr(builder.sub(builder.bitcast(x, _INTEGERS), root_half), _each(52))
+
+
+def _without_power_of_two(builder: Any, x: Any) -> Any:
+    power = builder.shl(_power_of_two(builder, x), _each(52))
+    return builder.bitcast(builder.sub(builder.bitcast(x, _INTEGERS), power), _DOUBLES)
 
 
 repeat = _unary(lambda _, vector: vector)
 maximum = _binary(_larger)
+minimum = _binary(lambda builder, a, b: _choose(builder, a, b, a, b))
 lane_sum = _reduction(lambda builder, a, b: builder.fadd(a, b))
 lane_max = _reduction(_larger)
 _low_bits_as_exponent = _unary(_shift_into_exponent)
+_exponent = _unary(lambda builder, x: builder.sitofp(_power_of_two(builder, x), _DOUBLES))
+_mantissa = _unary(_without_power_of_two)
 
 # Adding this rounds to an integer k, and leaves the biased exponent of 2^k in the low bits.
 _ROUNDER = 1.5 * 2.0**52 + 1023
@@ -199,3 +238,16 @@ def exp(x: Lanes) -> Lanes:
     middle = (1 / 24 + r * (1 / 120)) + r2 * (1 / 720 + r * (1 / 5040))
     high = 1 / 40320 + r * (1 / 362880)
     return (low + r4 * (middle + r4 * high)) * _low_bits_as_exponent(rounded)
+
+
+@step
+def log(x: Lanes) -> Lanes:
+    """The logarithm, to 1e-12. It is -709 at 0, so that a count of zero cancels it."""
+    mantissa = _mantissa(x)
+    s = (mantissa - 1.0) / (mantissa + 1.0)
+    # The series of 2 artanh s.
+    s2 = s * s
+    s4 = s2 * s2
+    low = (2.0 + s2 * (2 / 3)) + s4 * (2 / 5 + s2 * (2 / 7))
+    high = (2 / 9 + s2 * (2 / 11)) + s4 * (2 / 13)
+    return _exponent(x) * _LOG_2 + s * (low + (s4 * s4) * high)

@@ -5,9 +5,22 @@ from typing import NamedTuple
 import numpy as np
 
 from affinet.compilation import step
-from affinet.lanes import LANES, aligned_zeros, exp, lane_sum, load, maximum, padded, repeat, store
+from affinet.lanes import (
+    LANES,
+    aligned_zeros,
+    exp,
+    lane_sum,
+    load,
+    log,
+    maximum,
+    minimum,
+    padded,
+    repeat,
+    store,
+    where_less,
+)
 from affinet.manet.cells import ABSENT, ATTENDED, Cells
-from affinet.manet.lanewise import load_counts, log, minimum, store_counts, uniforms, where_less
+from affinet.manet.streams import uniforms
 
 # Stands for log 0, but gives 0 when multiplied by a count of zero.
 IMPOSSIBLE = -1e200
@@ -20,6 +33,7 @@ class Heirs(NamedTuple):
     alone: np.ndarray  # the heir that holds only parent k
     without: np.ndarray  # heirs × parents: the heir that is left without that parent, or -1
     first_parent: np.ndarray
+    pairs: np.ndarray  # of non-empty heirs that differ by one parent
     concentration: np.ndarray  # of the Dirichlet prior; 0 rules an heir out
 
 
@@ -59,7 +73,9 @@ def list_heirs(n_clusters: int, overlap: bool, concentrations: np.ndarray) -> He
     without = np.where(held, np.searchsorted(bits, bits[:, None] ^ singles), -1)
     concentration = concentrations[held.sum(axis=1)]
     concentration[0] *= overlap
-    return Heirs(bits, np.searchsorted(bits, singles), without, held.argmax(axis=1), concentration)
+    pairs = np.column_stack([np.nonzero(without > 0)[0], without[without > 0]])
+    alone = np.searchsorted(bits, singles)
+    return Heirs(bits, alone, without, held.argmax(axis=1), pairs, concentration)
 
 
 def new_allocation(cells: Cells, heirs: Heirs) -> Allocation:
@@ -128,7 +144,7 @@ def score_group(cells: Cells, group: int, allocation: Allocation) -> None:
             of_first = of_second = of_third = repeat(0.0)
             for c in range(0, outcomes.shape[2], LANES):
                 for outcome in range(2):
-                    count = load_counts(outcomes, (actor, outcome, c))
+                    count = load(outcomes, (actor, outcome, c))
                     of_first += count * load(log_chances, (first, outcome, c))
                     of_second += count * load(log_chances, (second, outcome, c))
                     of_third += count * load(log_chances, (third, outcome, c))
@@ -138,31 +154,44 @@ def score_group(cells: Cells, group: int, allocation: Allocation) -> None:
 
 
 @step
-def draw_heirs(cells: Cells, allocation: Allocation, streams: np.ndarray) -> None:
-    """Turn the scores into P(z* | y, θ) by Bayes' rule, and draw z*, eight actors at a time."""
+def apply_bayes_rule(cells: Cells, allocation: Allocation, power: float) -> None:
+    """Turn the scores into P(z* | y, θ), eight actors at a time."""
     table, log_weights = allocation.probabilities, allocation.log_weights
+    for heir in range(0, len(log_weights), LANES):
+        store(log_weights, (heir,), log(load(allocation.weights, (heir,))))
     empty_allowed = 1.0 if allocation.weights[0] > 0 else 0.0
     for i in range(0, table.shape[1], LANES):
         may_be_empty = load(cells.idle, (i,)) * empty_allowed
         peak = where_less(0.0, may_be_empty, log_weights[0], IMPOSSIBLE)
         for heir in range(1, len(table)):
-            peak = maximum(peak, load(table, (heir, i)) + log_weights[heir])
+            peak = maximum(peak, power * load(table, (heir, i)) + log_weights[heir])
 
         total = where_less(0.0, may_be_empty, exp(log_weights[0] - peak), 0.0)
         store(table, (0, i), total)
         for heir in range(1, len(table)):
-            joint = exp(load(table, (heir, i)) + log_weights[heir] - peak)
+            joint = exp(power * load(table, (heir, i)) + log_weights[heir] - peak)
             store(table, (heir, i), joint)
             total += joint
-        store(allocation.log_likelihoods, (i,), peak + log(total))
 
-        remaining, scale, drawn = uniforms(streams) * total, 1.0 / total, repeat(0.0)
+        store(allocation.log_likelihoods, (i,), peak + log(total))
+        scale = 1.0 / total
         for heir in range(len(table)):
-            joint = load(table, (heir, i))
+            store(table, (heir, i), load(table, (heir, i)) * scale)
+
+
+@step
+def draw_heirs(allocation: Allocation, streams: np.ndarray) -> None:
+    """Draw each actor's heir in proportion to their column of the probabilities."""
+    table = allocation.probabilities
+    for i in range(0, table.shape[1], LANES):
+        total = drawn = repeat(0.0)
+        for heir in range(len(table)):
+            total += load(table, (heir, i))
+        remaining = uniforms(streams) * total
+        for heir in range(len(table)):
             drawn = where_less(remaining, 0.0, drawn, heir)
-            remaining -= joint
-            store(table, (heir, i), joint * scale)
-        store_counts(allocation.drawn, (i,), drawn)
+            remaining -= load(table, (heir, i))
+        store(allocation.drawn, (i,), drawn)
 
 
 @step
@@ -172,9 +201,9 @@ def _count(cells: Cells, tally: Tally, actor: int, heir: int, sign: int) -> None
     tally.heirs[row] = heir
     for c in range(0, tally.counts.shape[2], LANES):
         for outcome in range(2):
-            change = sign * load_counts(cells.outcomes, (actor, outcome, c))
+            change = sign * load(cells.outcomes, (actor, outcome, c))
             place = (row, outcome, c)
-            store_counts(tally.counts, place, load_counts(tally.counts, place) + change)
+            store(tally.counts, place, load(tally.counts, place) + change)
 
 
 @step
@@ -203,7 +232,5 @@ def draw_weights(heirs: Heirs, allocation: Allocation, rng: np.random.Generator)
     for heir in range(len(heirs.bits)):
         weights[heir] = rng.standard_gamma(heirs.concentration[heir] + allocation.sizes[heir])
         total += weights[heir]
-    for heir in range(0, len(weights), LANES):
-        normalized = load(weights, (heir,)) / total
-        store(weights, (heir,), normalized)
-        store(allocation.log_weights, (heir,), log(normalized))
+    for heir in range(len(heirs.bits)):
+        weights[heir] /= total

@@ -8,13 +8,27 @@ from typing import NamedTuple
 import numpy as np
 
 from affinet.compilation import step
-from affinet.lanes import LANES, Lanes, lane_max, load, maximum, repeat, store
+from affinet.lanes import (
+    LANES,
+    Lanes,
+    lane_max,
+    lane_sum,
+    load,
+    log,
+    maximum,
+    minimum,
+    repeat,
+    store,
+    where_less,
+)
 from affinet.manet.allocation import Heirs, Tally, inherit
 from affinet.manet.cells import ABSENT, ATTENDED
-from affinet.manet.lanewise import load_counts, log, minimum, uniforms, where_less
+from affinet.manet.streams import uniforms
 
 # After this many rejections the interval is narrower than a double can tell.
 _MAX_SHRINKS = 200
+# At 1 itself, a Beta prior can have an infinite density that a chain would never leave.
+_BELOW_ONE = 1 - 2.0**-52
 
 
 class Slice(NamedTuple):
@@ -52,6 +66,7 @@ def _log_conditional(
     parent: int,
     j: int,
     prior: tuple[float, float],
+    power: float,
     heirs: Heirs,
     tally: Tally,
     log_chances: np.ndarray,
@@ -60,15 +75,27 @@ def _log_conditional(
 
     An heir's outcomes bear on it only while it is below that heir's other parents.
     """
-    density = (prior[0] - 1) * log_attend + (prior[1] - 1) * log_stay
+    density = repeat(0.0)
     for heir in range(1, len(heirs.bits)):
         rest = heirs.without[heir, parent]
         if rest >= 0:
             attend = minimum(log_attend, load(log_chances, (rest, ATTENDED, j)))
             stay = maximum(log_stay, load(log_chances, (rest, ABSENT, j)))
-            density += load_counts(tally.counts, (heir, ATTENDED, j)) * attend
-            density += load_counts(tally.counts, (heir, ABSENT, j)) * stay
-    return density
+            density += load(tally.counts, (heir, ATTENDED, j)) * attend
+            density += load(tally.counts, (heir, ABSENT, j)) * stay
+    return power * density + (prior[0] - 1) * log_attend + (prior[1] - 1) * log_stay
+
+
+@step
+def _log_likelihood(tally: Tally, log_chances: np.ndarray) -> float:
+    """log f(y | z*, π)."""
+    total = repeat(0.0)
+    for heir in range(1, len(log_chances)):
+        for outcome in range(2):
+            for j in range(0, log_chances.shape[2], LANES):
+                place = (heir, outcome, j)
+                total += load(tally.counts, place) * load(log_chances, place)
+    return lane_sum(total)
 
 
 @step
@@ -77,19 +104,20 @@ def slice_sample(
     heirs: Heirs,
     tally: Tally,
     log_chances: np.ndarray,
+    power: float,
     tuning: int,
     rng: np.random.Generator,
-) -> None:
+) -> float:
     """Neal's (2003) slice sampler, shrinking from (0, 1). Events are independent: eight at once."""
     for parent in range(len(parents.values)):
         alone = heirs.alone[parent]
         for j in range(0, log_chances.shape[2], LANES):
-            given = (parent, j, parents.prior, heirs, tally, log_chances)
+            given = (parent, j, parents.prior, power, heirs, tally, log_chances)
             current = chosen = load(parents.values, (parent, j))
             log_attend = load(log_chances, (alone, ATTENDED, j))
             log_stay = load(log_chances, (alone, ABSENT, j))
             level = _log_conditional(log_attend, log_stay, *given) + log(uniforms(parents.streams))
-            low, high, searching = repeat(0.0), repeat(1.0), repeat(1.0)
+            low, high, searching = repeat(0.0), repeat(_BELOW_ONE), repeat(1.0)
             for _ in range(_MAX_SHRINKS):
                 candidate = low + uniforms(parents.streams) * (high - low)
                 density = _log_conditional(log(candidate), log(1.0 - candidate), *given)
@@ -104,6 +132,7 @@ def slice_sample(
             store(log_chances, (alone, ATTENDED, j), log(chosen))
             store(log_chances, (alone, ABSENT, j), log(1.0 - chosen))
         inherit(heirs, log_chances)
+    return _log_likelihood(tally, log_chances)
 
 
 @step
@@ -112,9 +141,10 @@ def draw_conjugate(
     heirs: Heirs,
     tally: Tally,
     log_chances: np.ndarray,
+    power: float,
     tuning: int,
     rng: np.random.Generator,
-) -> None:
+) -> float:
     """The paper's step: s gives each outcome to the heir's lowest parent, and π | s is Beta.
 
     It is not exact, because s depends on the very π that is drawn as if s were fixed.
@@ -132,3 +162,4 @@ def draw_conjugate(
             counts[lowest, ABSENT] += tally.counts[heir, ABSENT, j]
         for parent in range(len(values)):
             values[parent, j] = rng.beta(counts[parent, ATTENDED], counts[parent, ABSENT])
+    return np.nan

@@ -24,6 +24,7 @@ class Cells(NamedTuple):
     """Actors are sorted by group. Axes of classes and of actors are padded to whole lanes."""
 
     outcomes: np.ndarray  # actors × (ATTENDED, ABSENT) × classes: counts of events
+    present: np.ndarray  # 1 for an actor, 0 for padding
     idle: np.ndarray  # 1 for an actor who attended nothing, and so may be in the empty heir
     group_starts: np.ndarray
     n_classes: int
@@ -61,9 +62,10 @@ def group_data(data: Attendance, design: Design | None, combine: str) -> Groupin
         if class_starts is not None:
             counts = np.add.reduceat(counts, class_starts, axis=1, dtype=np.int16)
         outcomes[:, outcome, :n_classes] = counts
-    idle = aligned_zeros(padded(n_actors))
+    present, idle = aligned_zeros(2, padded(n_actors))
+    present[:n_actors] = 1
     idle[:n_actors] = values.max(axis=1) < 1
-    return Grouping(Cells(outcomes, idle, group_starts, n_classes), order, design)
+    return Grouping(Cells(outcomes, present, idle, group_starts, n_classes), order, design)
 
 
 def _sort_into_runs(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,20 +1,23 @@
 """One Markov chain, as Python sees it: start it, advance it, and read its record."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from affinet.lanes import aligned_zeros
-from affinet.manet.allocation import Heirs, new_allocation, new_tally
+from affinet.lanes import LANES, aligned_zeros
+from affinet.manet.allocation import Allocation, Heirs, Tally, new_allocation, new_tally
 from affinet.manet.attendance import Conjugate, Slice
-from affinet.manet.cells import Grouping
+from affinet.manet.cells import ABSENT, ATTENDED, Grouping
 from affinet.manet.hamiltonian import Hamiltonian
-from affinet.manet.lanewise import uniform_streams
 from affinet.manet.latent_normals import LatentNormals
 from affinet.manet.priors import Priors
 from affinet.manet.record import new_record
 from affinet.manet.regression import new_arrows, new_regression
+from affinet.manet.streams import uniform_streams
 from affinet.manet.sweep import Parents, run_sweeps
+from affinet.manet.tempering import RUNGS, SWEEPS_PER_EXCHANGE, SWEEPS_PER_ITERATION, Ladder
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +40,34 @@ class Target:
         design = self.grouping.design
         return len(design.names) if design else self.grouping.cells.n_classes
 
+    @cached_property
+    def crowd(self) -> np.ndarray:
+        """The share of actors at each event, kept away from 0 and 1."""
+        totals = self.grouping.cells.outcomes.sum(axis=0) + 1
+        return totals[ATTENDED] / totals.sum(axis=0)
+
+    @cached_property
+    def activity(self) -> np.ndarray:
+        """A cumulative distribution over actors that favours those who attend most."""
+        attended = self.grouping.cells.outcomes[:, ABSENT if self.combine == "max" else ATTENDED]
+        totals = np.cumsum(attended.sum(axis=1) + 0.01)
+        return totals / totals[-1]
+
+
+class Position(NamedTuple):
+    """Where a chain is. Allocations are no part of it, since each sweep draws them first."""
+
+    weights: np.ndarray
+    values: np.ndarray
+
+
+class Replica(NamedTuple):
+    """One state of the sampler. A tempered chain has several."""
+
+    allocation: Allocation
+    tally: Tally
+    parents: Parents
+
 
 class Chain:
     """A chain runs in stages, such as a pilot. Each stage has its own burn-in and record."""
@@ -45,31 +76,41 @@ class Chain:
         self.target, self.rng = target, rng
         self.cells = target.grouping.cells
         self.streams = uniform_streams(rng)
-        self.allocation = new_allocation(self.cells, target.heirs)
-        self.tally = new_tally(self.cells, target.heirs)
-        self.parents = _new_parents(target, self.streams)
+        self.replicas = [self._new_replica(tempered=False)]
+        self.ladder = Ladder(1)
+        self.pace = 1  # sweeps per iteration
 
-    def scatter(self) -> None:
-        """Jump to a random start."""
-        values = self.parents.values
-        if self.target.grouping.design is None:
-            values[:] = self.rng.uniform(0.25, 0.75, values.shape)
-        else:
-            values[:] = self.rng.normal(0, 0.3, values.shape)
-        allowed = self.target.heirs.concentration > 0
-        self.allocation.weights[: len(allowed)] = allowed / allowed.sum()
-        self.allocation.log_weights[:] = -np.log(allowed.sum())
+    def _new_replica(self, tempered: bool) -> Replica:
+        return Replica(
+            new_allocation(self.cells, self.target.heirs),
+            new_tally(self.cells, self.target.heirs),
+            _new_parents(self.target, self.streams, tempered),
+        )
 
-    def position(self) -> list[np.ndarray]:
-        """A copy of the parameters. Allocations are no part of it: each sweep draws them first."""
-        return [array.copy() for array in self._parameters()]
+    def temper(self) -> None:
+        """Add replicas on lower powers of the likelihood, all starting where the chain is."""
+        position = self.position()
+        self.replicas = [self._new_replica(tempered=True) for _ in range(RUNGS)]
+        self.ladder, self.pace = Ladder(RUNGS), SWEEPS_PER_ITERATION
+        self.move_to(position)
 
-    def move_to(self, position: list[np.ndarray]) -> None:
-        for array, values in zip(self._parameters(), position, strict=True):
-            array[:] = values
+    def random_position(self) -> Position:
+        shape, allowed = self.replicas[0].parents.values.shape, self.target.heirs.concentration > 0
+        weights = allowed / allowed.sum()
+        if self.target.grouping.design is not None:
+            return Position(weights, self.rng.normal(0, 0.3, shape))
+        # Each parent starts halfway between the crowd and one actor.
+        actors = np.searchsorted(self.target.activity, self.rng.random(shape[0]))
+        return Position(weights, (self.target.crowd + self.cells.outcomes[actors, ATTENDED]) / 2)
 
-    def _parameters(self) -> tuple[np.ndarray, ...]:
-        return self.allocation.weights, self.allocation.log_weights, self.parents.values
+    def position(self) -> Position:
+        allocation, _, parents = self.replicas[self.ladder.replicas[0]]
+        return Position(allocation.weights[: len(allocation.sizes)].copy(), parents.values.copy())
+
+    def move_to(self, position: Position) -> None:
+        for allocation, _, parents in self.replicas:
+            allocation.weights[: len(position.weights)] = position.weights
+            parents.values[:] = position.values
 
     def begin(
         self,
@@ -79,25 +120,47 @@ class Chain:
         thin: int = 1,
     ) -> None:
         """Open a stage. Without a reference it keeps its labels, and without draws only sums."""
-        n_clusters = self.target.n_clusters
         if reference is None:
-            reference = np.zeros((n_clusters, len(self.cells.idle)))
+            reference = np.zeros((self.target.n_clusters, len(self.cells.idle)))
         weights, values = draws or (np.empty((0, 0)), np.empty((0, 0, 0)))
         self.record = new_record(self.target.heirs, reference, weights, values)
-        self.sweep, self.burn_in, self.thin = 0, burn_in, thin
+        self.sweep, self.burn_in, self.thin = 0, burn_in * self.pace, thin * self.pace
 
-    def advance(self, sweeps: int) -> None:
-        state = self.allocation, self.tally, self.parents, self.record, self.streams, self.rng
-        span = self.sweep, self.sweep + sweeps
-        run_sweeps(self.cells, self.target.heirs, *state, span, self.burn_in, self.thin)
-        self.sweep += sweeps
+    def advance(self, iterations: int) -> None:
+        end, ladder = self.sweep + iterations * self.pace, self.ladder
+        period = SWEEPS_PER_EXCHANGE if len(self.replicas) > 1 else end
+        while self.sweep < end:
+            stop = min(end, (self.sweep // period + 1) * period)
+            rungs = zip(ladder.replicas, ladder.powers, strict=True)
+            log_likelihoods = [self._run(self.replicas[at], power, stop) for at, power in rungs]
+            self.sweep = stop
+            if stop % period == 0:
+                ladder.exchange(log_likelihoods, stop < self.burn_in, self.rng)
+
+    def _run(self, replica: Replica, power: float, stop: int) -> float:
+        return run_sweeps(
+            self.cells,
+            self.target.heirs,
+            *replica,
+            self.record,
+            self.streams,
+            self.rng,
+            (self.sweep, stop, self.burn_in, self.thin),
+            self.target.sampler == "exact",
+            power,
+        )
 
     def mean_log_likelihood(self) -> float:
         total = self.record.log_likelihoods[: len(self.cells.outcomes)].sum()
         return total / (self.sweep - self.burn_in)
 
+    def log_mean_likelihoods(self) -> np.ndarray:
+        """For each actor, the log of the posterior mean of f(y | θ)."""
+        means = self.record.scaled_likelihoods / (self.sweep - self.burn_in)
+        return (self.record.peaks + np.log(means))[: len(self.cells.outcomes)]
 
-def _new_parents(target: Target, streams: np.ndarray) -> Parents:
+
+def _new_parents(target: Target, streams: np.ndarray, tempered: bool) -> Parents:
     design, n_clusters, exact = target.grouping.design, target.n_clusters, target.sampler == "exact"
     if design is None:
         values = aligned_zeros(n_clusters, target.grouping.cells.outcomes.shape[2])
@@ -110,5 +173,5 @@ def _new_parents(target: Target, streams: np.ndarray) -> Parents:
     values, *working = np.zeros((4, n_clusters, target.n_parameters))
     matrix, factor = new_arrows(design, n_clusters), new_arrows(design, n_clusters)
     if exact:
-        return Hamiltonian(values, regression, matrix, factor, np.zeros(1), *working)
-    return LatentNormals(values, regression, matrix, factor, aligned_zeros(8))
+        return Hamiltonian(values, regression, tempered, matrix, factor, np.zeros(1), *working)
+    return LatentNormals(values, regression, matrix, factor, aligned_zeros(LANES))

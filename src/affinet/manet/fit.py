@@ -34,6 +34,7 @@ def fit_manet(
     combine: str = "min",
     overlap: bool = True,
     sampler: str = "exact",
+    tempering: bool | None = None,
     priors: Priors | None = None,
     chains: int = 4,
     iterations: int = 10_000,
@@ -57,6 +58,8 @@ def fit_manet(
         combine: Whether an heir takes the "min" or the "max" of its parents' probabilities.
         overlap: If False, each actor is in exactly one cluster: a Bernoulli mixture.
         sampler: "exact" targets the posterior. "published" is the papers' approximation.
+        tempering: Whether the exact sampler uses parallel tempering to move between modes. By
+            default it does when a fit is small and one cluster lies almost inside another.
         priors: An ``affinet.Priors``, to replace the defaults.
         chains: The number of independent chains.
         iterations: The length of each chain, burn-in included.
@@ -75,10 +78,13 @@ def fit_manet(
     combine = one_of("combine", combine, ("min", "max"))
     overlap = one_of("overlap", overlap, (True, False))
     sampler = one_of("sampler", sampler, ("exact", "published"))
+    tempering = one_of("tempering", tempering, (None, True, False))
+    if tempering and sampler != "exact":
+        raise InputError("Only the exact sampler can be tempered. Leave tempering out.")
     priors = Priors() if priors is None else priors
     if not isinstance(priors, Priors):
         raise InputError(f"priors must be an affinet.Priors, not {priors!r}.")
-    schedule = _schedule(chains, iterations, burn_in, thin, threads)
+    schedule = _schedule(chains, iterations, burn_in, thin, threads, tempering)
     given_generator = isinstance(seed, np.random.Generator)
     entropy = seed.integers(2**63) if given_generator else whole_number("seed", seed, 0)
     data = as_attendance(attendance, actors, events)
@@ -109,6 +115,7 @@ def fit_manet(
             "combine": combine,
             "overlap": overlap,
             "sampler": sampler,
+            "tempering": best.tempered,
             "priors": dict(vars(priors)),
             "chains": schedule.chains,
             "iterations": schedule.iterations,
@@ -120,7 +127,12 @@ def fit_manet(
 
 
 def _schedule(
-    chains: int, iterations: int, burn_in: int, thin: int | None, threads: int | None
+    chains: int,
+    iterations: int,
+    burn_in: int,
+    thin: int | None,
+    threads: int | None,
+    tempering: bool | None,
 ) -> Schedule:
     chains = whole_number("chains", chains, 1)
     iterations = whole_number("iterations", iterations, 1)
@@ -131,7 +143,9 @@ def _schedule(
             "it. Lower burn_in or raise iterations."
         )
     thin = None if thin is None else whole_number("thin", thin, 1)
-    return Schedule(chains, iterations, burn_in, thin, min(chains, thread_count(threads)))
+    return Schedule(
+        chains, iterations, burn_in, thin, min(chains, thread_count(threads)), tempering
+    )
 
 
 def _check_size(data: Attendance, n_clusters: int, chains: int) -> None:

@@ -3,6 +3,9 @@
 It targets their density given the allocations, in which each observation has the lowest of its
 heir's predictors. The mass matrix is the Fisher information plus the prior precision, so the
 target looks like a standard normal and about two leapfrog steps cross it.
+
+Under tempering parents change places, so they share one mass matrix, and longer trajectories
+make up for its looser fit.
 """
 
 import math
@@ -11,11 +14,10 @@ from typing import NamedTuple
 import numpy as np
 
 from affinet.compilation import step
-from affinet.lanes import LANES, lane_sum, repeat
+from affinet.lanes import LANES, lane_sum, load, repeat
 from affinet.manet.allocation import Heirs, Tally
 from affinet.manet.arrow import factorize, solve_lower, solve_upper
 from affinet.manet.cells import ABSENT, ATTENDED
-from affinet.manet.lanewise import load_counts
 from affinet.manet.normal import probit
 from affinet.manet.regression import (
     Regression,
@@ -30,6 +32,7 @@ from affinet.manet.regression import (
 
 _TARGET_ACCEPTANCE = 0.8
 _MAX_STEPS = 32
+_LONGEST_STRETCH = 8
 _FIRST_STEP_SIZE = 0.5
 # After the first few sweeps, the information is measured once in this many.
 _MEASURE_EVERY = 8
@@ -40,6 +43,7 @@ class Hamiltonian(NamedTuple):
 
     values: np.ndarray  # parents × coefficients
     regression: Regression
+    tempered: bool
     information: np.ndarray
     factor: np.ndarray  # L, the Cholesky factor of the mass matrix
     step_size: np.ndarray  # one number
@@ -49,8 +53,10 @@ class Hamiltonian(NamedTuple):
 
 
 @step
-def log_density(parents: Hamiltonian, heirs: Heirs, tally: Tally) -> float:
-    """The log conditional density at the proposal. Its gradient is left in ``direction``."""
+def log_density(
+    parents: Hamiltonian, heirs: Heirs, tally: Tally, power: float
+) -> tuple[float, float]:
+    """The proposal's log density and log-likelihood. The gradient is left in ``direction``."""
     model, coefficients = parents.regression, parents.proposal
     set_effects(model, coefficients)
     clear_sums(model)
@@ -61,19 +67,31 @@ def log_density(parents: Hamiltonian, heirs: Heirs, tally: Tally) -> float:
         for c in range(0, tally.counts.shape[2], LANES):
             lowest, owner = lowest_parent(model, heirs.bits[tally.heirs[row]], tally.groups[row], c)
             log_attend, log_stay, rise, fall = probit(lowest)
-            attended = load_counts(tally.counts, (row, ATTENDED, c))
-            absent = load_counts(tally.counts, (row, ABSENT, c))
+            attended = load(tally.counts, (row, ATTENDED, c))
+            absent = load(tally.counts, (row, ABSENT, c))
             log_likelihood += attended * log_attend + absent * log_stay
-            add_value(model, attended * rise - absent * fall, owner, tally.groups[row], c)
+            add_value(model, power * (attended * rise - absent * fall), owner, tally.groups[row], c)
     project_values(model, parents.direction)
 
-    density = lane_sum(log_likelihood)
+    density = power * lane_sum(log_likelihood)
     for parent in range(len(coefficients)):
         for column in range(coefficients.shape[1]):
             pull = model.prior_precision[column] * coefficients[parent, column]
             density -= 0.5 * pull * coefficients[parent, column]
             parents.direction[parent, column] -= pull
-    return density
+    return density, lane_sum(log_likelihood)
+
+
+@step
+def _pool(arrows: np.ndarray) -> None:
+    """Give every parent the mean of the parents' matrices."""
+    for row in range(arrows.shape[1]):
+        for column in range(arrows.shape[2]):
+            total = 0.0
+            for parent in range(len(arrows)):
+                total += arrows[parent, row, column]
+            for parent in range(len(arrows)):
+                arrows[parent, row, column] = total / len(arrows)
 
 
 @step
@@ -87,11 +105,13 @@ def _measure_information(parents: Hamiltonian, heirs: Heirs, tally: Tally, share
         for c in range(0, tally.counts.shape[2], LANES):
             lowest, owner = lowest_parent(model, heirs.bits[tally.heirs[row]], tally.groups[row], c)
             _, _, rise, fall = probit(lowest)
-            attended = load_counts(tally.counts, (row, ATTENDED, c))
-            absent = load_counts(tally.counts, (row, ABSENT, c))
+            attended = load(tally.counts, (row, ATTENDED, c))
+            absent = load(tally.counts, (row, ABSENT, c))
             weight = share * (attended + absent) * rise * fall
             add_weight(model, weight, owner, tally.groups[row], c)
     project_weights(model, 1 - share, parents.information)
+    if parents.tempered:
+        _pool(parents.information)
     for parent in range(len(parents.values)):
         factorize(parents.information[parent], model.prior_precision, parents.factor[parent])
 
@@ -122,27 +142,16 @@ def _drift(parents: Hamiltonian, time: float) -> None:
 
 
 @step
-def _propose(parents: Hamiltonian, heirs: Heirs, tally: Tally, rng: np.random.Generator) -> float:
-    """Follow one trajectory. Returns the probability of accepting its end."""
-    start = end = 0.0
+def _refresh(parents: Hamiltonian, rng: np.random.Generator) -> float:
+    """Start a trajectory at the current values. Returns the kinetic energy."""
+    energy = 0.0
     for parent in range(len(parents.values)):
         for column in range(parents.values.shape[1]):
             momentum = rng.standard_normal()
             parents.momentum[parent, column] = momentum
             parents.proposal[parent, column] = parents.values[parent, column]
-            start += 0.5 * momentum * momentum
-
-    # A quarter turn gives an independent draw. The jitter keeps a chain from falling into step.
-    n_steps = min(math.ceil(0.5 * math.pi / parents.step_size[0]), _MAX_STEPS)
-    size = parents.step_size[0] * (0.7 + 0.6 * rng.random())
-    for leap in range(n_steps + 1):
-        density = log_density(parents, heirs, tally)
-        if leap == 0:
-            start -= density
-        end = _kick(parents, size if 0 < leap < n_steps else size / 2) - density
-        if leap < n_steps:
-            _drift(parents, size)
-    return math.exp(min(start - end, 0.0)) if end < np.inf else 0.0
+            energy += 0.5 * momentum * momentum
+    return energy
 
 
 @step
@@ -151,21 +160,37 @@ def hamiltonian_step(
     heirs: Heirs,
     tally: Tally,
     log_chances: np.ndarray,
+    power: float,
     tuning: int,
     rng: np.random.Generator,
-) -> None:
+) -> float:
     """One transition. ``tuning`` counts the sweeps since tuning began, or is -1 once it is over."""
     if tuning == 0:
         parents.step_size[0] = _FIRST_STEP_SIZE
     if 0 <= tuning < _MEASURE_EVERY or (tuning > 0 and tuning % _MEASURE_EVERY == 0):
         _measure_information(parents, heirs, tally, 1 / (1 + tuning / (4 * _MEASURE_EVERY)))
 
-    acceptance = _propose(parents, heirs, tally, rng)
-    if rng.random() < acceptance:
-        for parent in range(len(parents.values)):
-            for column in range(parents.values.shape[1]):
-                parents.values[parent, column] = parents.proposal[parent, column]
+    # A quarter turn gives an independent draw. The jitter keeps a chain from falling into step.
+    n_steps = min(math.ceil(0.5 * math.pi / parents.step_size[0]), _MAX_STEPS)
+    size = parents.step_size[0] * (0.7 + 0.6 * rng.random())
+    if parents.tempered:
+        n_steps *= 1 + int(rng.random() * _LONGEST_STRETCH)
+    start, end, before, after = _refresh(parents, rng), 0.0, 0.0, 0.0
+    for leap in range(n_steps + 1):
+        density, after = log_density(parents, heirs, tally, power)
+        if leap == 0:
+            start, before = start - density, after
+        end = _kick(parents, size if 0 < leap < n_steps else size / 2) - density
+        if leap < n_steps:
+            _drift(parents, size)
+    acceptance = math.exp(min(start - end, 0.0)) if end < np.inf else 0.0
 
     if tuning >= 0:
         change = math.exp((acceptance - _TARGET_ACCEPTANCE) / math.sqrt(1 + tuning))
         parents.step_size[0] = min(parents.step_size[0] * change, 0.5 * math.pi)
+    if rng.random() >= acceptance:
+        return before
+    for parent in range(len(parents.values)):
+        for column in range(parents.values.shape[1]):
+            parents.values[parent, column] = parents.proposal[parent, column]
+    return after

@@ -9,7 +9,6 @@ from affinet.lanes import LANES, load, store
 from affinet.manet.allocation import Heirs, Tally
 from affinet.manet.arrow import factorize, solve_lower, solve_upper
 from affinet.manet.cells import ABSENT, ATTENDED
-from affinet.manet.lanewise import load_counts
 from affinet.manet.normal import positive_normal
 from affinet.manet.regression import (
     Regression,
@@ -42,8 +41,8 @@ def _set_precision(parents: LatentNormals, heirs: Heirs, tally: Tally) -> None:
             continue
         for c in range(0, tally.counts.shape[2], LANES):
             _, owner = lowest_parent(model, heirs.bits[tally.heirs[row]], tally.groups[row], c)
-            attended = load_counts(tally.counts, (row, ATTENDED, c))
-            absent = load_counts(tally.counts, (row, ABSENT, c))
+            attended = load(tally.counts, (row, ATTENDED, c))
+            absent = load(tally.counts, (row, ABSENT, c))
             add_weight(model, attended + absent, owner, tally.groups[row], c)
     project_weights(model, 0.0, parents.precision)
 
@@ -78,9 +77,10 @@ def draw_regressions(
     heirs: Heirs,
     tally: Tally,
     log_chances: np.ndarray,
+    power: float,
     tuning: int,
     rng: np.random.Generator,
-) -> None:
+) -> float:
     """Albert and Chib's (1993) step: latent normals u, then coefficients from N(V X'u, V).
 
     V is the inverse of X'X plus the prior precision. The step is not exact, because the rows
@@ -95,3 +95,4 @@ def draw_regressions(
         for column in range(len(coefficients)):
             coefficients[column] += rng.standard_normal()
         solve_upper(factor, coefficients)
+    return np.nan

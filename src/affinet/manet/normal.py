@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from affinet.compilation import step
-from affinet.lanes import Lanes, exp, maximum, repeat
-from affinet.manet.lanewise import log, where_less
+from affinet.lanes import Lanes, exp, log, maximum, repeat, where_less
 
 _LOG_ROOT_2_PI = 0.5 * math.log(2 * math.pi)
 

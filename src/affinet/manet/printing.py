@@ -52,8 +52,9 @@ def _title(fit: "ManetFit") -> str:
 
 def _facts(fit: "ManetFit") -> list[str]:
     settings = fit.settings
+    chain = "tempered chain" if settings["tempering"] else "chain"
     facts = [
-        f"{settings['sampler'].capitalize()} sampler, {_counted(settings['chains'], 'chain')} of "
+        f"{settings['sampler'].capitalize()} sampler, {_counted(settings['chains'], chain)} of "
         f"{_counted(settings['iterations'], 'iteration')} ({settings['burn_in']:,} burn-in)."
     ]
     if settings["overlap"] and fit.n_clusters > 1:

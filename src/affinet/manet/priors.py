@@ -8,6 +8,8 @@ import numpy as np
 from affinet.errors import InputError
 
 _SMALLEST, _LARGEST = 1e-6, 1e9
+# A smaller Beta prior puts much of its mass closer to 1 than a double can tell.
+_SMALLEST_BETA = 0.1
 
 
 @dataclass(frozen=True)
@@ -38,13 +40,14 @@ class Priors:
     def _check(self, name: str, expected: str, well_shaped: Callable[[np.ndarray], bool]) -> None:
         """Refuse an unusable field, and turn a usable one into plain floats."""
         given = getattr(self, name)
+        smallest = _SMALLEST_BETA if name == "attendance" else _SMALLEST
         try:
             value = np.array(given, dtype=float)
         except (TypeError, ValueError):
             value = np.array(np.nan)
-        if not well_shaped(value) or not np.all((value >= _SMALLEST) & (value <= _LARGEST)):
+        if not well_shaped(value) or not np.all((value >= smallest) & (value <= _LARGEST)):
             raise InputError(
-                f"The prior's {name} must be {expected} between {_SMALLEST:g} and {_LARGEST:g}, "
+                f"The prior's {name} must be {expected} between {smallest:g} and {_LARGEST:g}, "
                 f"not {given!r}."
             )
         object.__setattr__(self, name, tuple(value.tolist()) if value.ndim else float(value))

@@ -9,11 +9,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from affinet.compilation import step
-from affinet.lanes import LANES, Lanes, aligned_zeros, lane_sum, load, padded, repeat, store
+from affinet.lanes import (
+    LANES,
+    Lanes,
+    aligned_zeros,
+    lane_sum,
+    load,
+    minimum,
+    padded,
+    repeat,
+    store,
+    where_less,
+)
 from affinet.manet.allocation import Heirs
 from affinet.manet.cells import ABSENT, ATTENDED
 from affinet.manet.design import Design
-from affinet.manet.lanewise import minimum, where_less
 from affinet.manet.normal import probit
 from affinet.manet.priors import Priors
 

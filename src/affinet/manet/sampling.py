@@ -5,14 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from affinet.manet.chain import Chain, Target
+from affinet.manet.chain import Chain, Position, Target
+from affinet.manet.tempering import has_nested_parents
 from affinet.threads import map_threads
 
-PILOTS = 8
-PILOT_SWEEPS = 50
-# The best pilot goes on for this long. That gives the reference for relabelling.
-SETTLING_SWEEPS = 100
-WARM_UP_SWEEPS = PILOTS * PILOT_SWEEPS + SETTLING_SWEEPS
+# A knock-out among random starts: how many pilots are in each round, and the sweeps they get.
+# The winner's last round gives the reference for relabelling.
+_PILOT_ROUNDS = ((16, 24), (4, 60), (1, 100))
+# New replicas are tuned for this long, in case there is no burn-in to do it.
+_LADDER_TUNING = 100
+WARM_UP_SWEEPS = sum(pilots * sweeps for pilots, sweeps in _PILOT_ROUNDS)
 
 # Unless `thin` is given, a fit keeps at most about this many numbers (128 MB) as draws.
 _STORED_NUMBERS = 2**24
@@ -20,6 +22,7 @@ _FEWEST_DRAWS = 100
 
 # Python regains control, for progress and Ctrl-C, after about this many multiplications.
 _WORK_PER_ROUND = 2 * 10**9
+_MOST_WORK_TO_TEMPER = 5 * 10**5
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Schedule:
     burn_in: int
     thin: int | None
     threads: int
+    tempering: bool | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +42,7 @@ class Posterior:
     heir_probabilities: np.ndarray  # actors × 2^K
     dic: float
     thin: int
+    tempered: bool
 
 
 def sample(
@@ -46,16 +51,25 @@ def sample(
     """Run the chains. ``report`` is told how many sweeps, over all chains, have just finished."""
     chains = [Chain(target, own) for own in rng.spawn(schedule.chains)]
 
-    def advance(sweeps: int) -> None:
+    def advance(sweeps: int, counted: bool = True) -> None:
         # Chains share nothing, so neither the rounds nor the threads can change a result.
-        per_round = _sweeps_per_round(target)
+        per_round = max(
+            1,
+            _WORK_PER_ROUND // (_work_per_sweep(target) * len(chains[0].replicas) * chains[0].pace),
+        )
         for done in range(0, sweeps, per_round):
             length = min(per_round, sweeps - done)
             map_threads(lambda chain, n=length: chain.advance(n), chains, schedule.threads)
-            report(length * len(chains))
+            report(length * len(chains) * counted)
 
     _start_from_best_pilots(chains, advance)
-    reference = _settle(chains, advance)
+    reference = _reference(chains)
+    tempered = _needs_tempering(chains) if schedule.tempering is None else schedule.tempering
+    if tempered:
+        for chain in chains:
+            chain.temper()
+            chain.begin(burn_in=_LADDER_TUNING)
+        advance(_LADDER_TUNING, counted=False)
 
     shape = 2**target.n_clusters, target.n_clusters, target.n_parameters
     kept = schedule.iterations - schedule.burn_in
@@ -70,18 +84,28 @@ def sample(
 
     if target.combine == "max":
         np.subtract(1 if target.grouping.design is None else 0, values, out=values)
-    return Posterior(weights, values, _heir_probabilities(chains), _dic(chains, kept), thin)
+    return Posterior(weights, values, _heir_probabilities(chains), _dic(chains), thin, tempered)
 
 
-def _sweeps_per_round(target: Target) -> int:
+def _work_per_sweep(target: Target) -> int:
+    """Roughly how many multiplications a sweep is worth."""
     cells, n_heirs = target.grouping.cells, len(target.heirs.bits)
-    work = (cells.outcomes.size + 500 * cells.outcomes.shape[2]) * n_heirs
+    work = (cells.outcomes.size + 50 * len(cells.idle) + 500 * cells.outcomes.shape[2]) * n_heirs
     if target.grouping.design is not None:
         n_cells = len(cells.group_starts) * cells.outcomes.shape[2]
         work += 500 * n_cells * target.n_clusters
         if target.sampler == "published":
             work += 500 * int(cells.outcomes[0].sum()) * len(cells.outcomes)
-    return max(1, _WORK_PER_ROUND // work)
+    return work
+
+
+def _needs_tempering(chains: list[Chain]) -> bool:
+    """Whether the pilots found nested clusters, in a fit small enough to run five times over."""
+    target, n_actors = chains[0].target, len(chains[0].cells.outcomes)
+    if target.sampler != "exact" or _work_per_sweep(target) > _MOST_WORK_TO_TEMPER:
+        return False
+    sizes = (chain.record.probabilities[:, :n_actors].sum(axis=1) for chain in chains)
+    return any(has_nested_parents(target.heirs, own) for own in sizes)
 
 
 def _start_from_best_pilots(chains: list[Chain], advance: Callable[[int], None]) -> None:
@@ -89,23 +113,21 @@ def _start_from_best_pilots(chains: list[Chain], advance: Callable[[int], None])
 
     Chains share no pilots. If they end in different modes, R-hat can then show it.
     """
-    pilots: list[list[tuple[float, list[np.ndarray]]]] = [[] for _ in chains]
-    for _ in range(PILOTS):
-        for chain in chains:
-            chain.scatter()
-            chain.begin(burn_in=PILOT_SWEEPS * 3 // 4)
-        advance(PILOT_SWEEPS)
-        for chain, own in zip(chains, pilots, strict=True):
-            own.append((chain.mean_log_likelihood(), chain.position()))
-    for chain, own in zip(chains, pilots, strict=True):
-        chain.move_to(max(own, key=lambda pilot: pilot[0])[1])
+    starts = [[chain.random_position() for _ in range(_PILOT_ROUNDS[0][0])] for chain in chains]
+    for n_pilots, sweeps in _PILOT_ROUNDS:
+        ends: list[list[tuple[float, Position]]] = [[] for _ in chains]
+        for pilot in range(n_pilots):
+            for chain, own in zip(chains, starts, strict=True):
+                chain.move_to(own[pilot])
+                chain.begin(burn_in=sweeps // 2)
+            advance(sweeps)
+            for chain, results in zip(chains, ends, strict=True):
+                results.append((chain.mean_log_likelihood(), chain.position()))
+        starts = [[end for _, end in sorted(own, key=lambda pilot: -pilot[0])] for own in ends]
 
 
-def _settle(chains: list[Chain], advance: Callable[[int], None]) -> np.ndarray:
-    """Tune the chains. Returns the best one's memberships, parents × actors, largest first."""
-    for chain in chains:
-        chain.begin(burn_in=SETTLING_SWEEPS * 3 // 4)
-    advance(SETTLING_SWEEPS)
+def _reference(chains: list[Chain]) -> np.ndarray:
+    """The best chain's memberships, parents × actors, with the largest parent first."""
     best = max(chains, key=Chain.mean_log_likelihood)
     sums, held = best.record.probabilities, best.target.heirs.without >= 0
     memberships = np.array([sums[heirs].sum(axis=0) for heirs in held.T])
@@ -122,10 +144,8 @@ def _heir_probabilities(chains: list[Chain]) -> np.ndarray:
     return probabilities
 
 
-def _dic(chains: list[Chain], kept: int) -> float:
+def _dic(chains: list[Chain]) -> float:
     """DIC₃ = -4 E[log f(y | θ)] + 2 log f̂(y), of Celeux et al. (2006)."""
-    n_actors = len(chains[0].cells.outcomes)
-    log_sums = [chain.record.peaks + np.log(chain.record.scaled_likelihoods) for chain in chains]
-    log_means = np.logaddexp.reduce(log_sums)[:n_actors] - np.log(kept * len(chains))
     expected = np.mean([chain.mean_log_likelihood() for chain in chains])
-    return float(-4 * expected + 2 * log_means.sum())
+    log_sums = np.logaddexp.reduce([chain.log_mean_likelihoods() for chain in chains])
+    return float(-4 * expected + 2 * (log_sums - np.log(len(chains))).sum())

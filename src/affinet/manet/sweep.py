@@ -14,6 +14,7 @@ from affinet.manet.allocation import (
     Allocation,
     Heirs,
     Tally,
+    apply_bayes_rule,
     draw_heirs,
     draw_weights,
     inherit,
@@ -32,6 +33,7 @@ from affinet.manet.hamiltonian import Hamiltonian, hamiltonian_step
 from affinet.manet.latent_normals import LatentNormals, draw_regressions
 from affinet.manet.record import Record, add_actors, keep_draw, relabel
 from affinet.manet.regression import tabulate_probits
+from affinet.manet.trade import trade_weight
 
 Parents = Slice | Conjugate | Hamiltonian | LatentNormals
 
@@ -81,27 +83,38 @@ def run_sweeps(
     record: Record,
     streams: np.ndarray,
     rng: np.random.Generator,
-    sweeps: tuple[int, int],
-    burn_in: int,
-    thin: int,
-) -> None:
-    """Run the sweeps numbered from ``sweeps[0]`` up to ``sweeps[1]``."""
-    for sweep in range(sweeps[0], sweeps[1]):
+    sweeps: tuple[int, int, int, int],
+    exact: bool,
+    power: float,
+) -> float:
+    """Run sweeps, given as (first, stop, burn-in, thinning), with the likelihood to a power.
+
+    The exact samplers return log f(y | z*, θ) at the last state, which tempering needs.
+    """
+    first, stop, burn_in, thin = sweeps
+    log_likelihood = np.nan
+    for sweep in range(first, stop):
         for group in range(len(cells.group_starts) - 1):
             _tabulate_parents(parents, group, heirs, allocation.log_chances)
             inherit(heirs, allocation.log_chances)
             score_group(cells, group, allocation)
-        draw_heirs(cells, allocation, streams)
-        update_tally(cells, allocation, tally)
+        apply_bayes_rule(cells, allocation, power)
 
         # Here the heir probabilities and likelihoods still belong to the current parameters.
-        if sweep >= burn_in:
+        if sweep >= burn_in and power == 1:
             relabel(heirs, allocation, record)
             add_actors(allocation, record)
             draw, skipped = divmod(sweep - burn_in, thin)
             if skipped == 0 and draw < len(record.weights):
                 keep_draw(heirs, allocation.weights, parents.values, record, draw)
 
+        if exact:
+            trade_weight(cells, heirs, allocation, rng)
+        draw_heirs(allocation, streams)
+        update_tally(cells, allocation, tally)
         draw_weights(heirs, allocation, rng)
         tuning = sweep if sweep < burn_in else -1
-        _update_parents(parents, heirs, tally, allocation.log_chances, tuning, rng)
+        log_likelihood = _update_parents(
+            parents, heirs, tally, allocation.log_chances, power, tuning, rng
+        )
+    return log_likelihood

@@ -146,6 +146,11 @@ def _manet(command: argparse.ArgumentParser) -> None:
         choices=["exact", "published"],
         help="published is the paper's approximate algorithm (default: exact)",
     )
+    add(
+        "--tempering",
+        action=argparse.BooleanOptionalAction,
+        help="slower chains that mix better (default: for small fits that need it)",
+    )
     add("--chains", type=int, metavar="N", help="(default: 4)")
     add("--iterations", type=int, metavar="N", help="per chain, with burn-in (default: 10000)")
     add("--burn-in", type=int, metavar="N", help="(default: 4000)")

@@ -3,6 +3,7 @@
 import contextlib
 import csv
 import io
+import os
 import re
 
 import numpy as np
@@ -13,6 +14,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from affinet import InputError, read_affiliations, read_attendance, read_network
+from affinet.inputs.labels import lookalikes
 from affinet.inputs.networks import as_hierarchy
 
 LABELS = ["007", "NA", "Zoë"]
@@ -68,6 +70,7 @@ def test_attendance_is_the_same_in_every_dialect(write, text):
         pytest.param(SQUARE, id="matrix"),
         pytest.param("ID,Zoë,007,NA\n007,0,-,1\nNA,1,0,x\nZoë,,1,1\n", id="shuffled, struck out"),
         pytest.param("007,NA,Zoë\n0,1,0\n0,0,1\n1,1,0\n", id="no row labels"),
+        pytest.param(SQUARE.replace(",007,NA,", ",X007,NA.,"), id="R's column names"),
         pytest.param(TIE_LIST, id="list"),
         pytest.param(
             '"","V1","V2"\n"1","007","NA"\n"2","NA","Zoë"\n"3","Zoë","007"\n"4","Zoë","NA"\n',
@@ -91,6 +94,15 @@ def test_a_network_is_the_same_in_every_layout(write, text):
 
 def test_the_headings_that_r_invents_stand_for_the_rows(write):
     assert ties(level(write('"","V1","V2"\n"1",0,1\n"2",1,0\n'))) == {("1", "2"), ("2", "1")}
+    assert len(ties(level(write('"","V1","V2"\n"1",1,2\n"2",1,3\n"3",1,4\n'), directed=True))) == 3
+
+
+@pytest.mark.parametrize(
+    "pair", [("Ann Lee", "ANNLEE."), ("7", "007"), ("7", "7.0"), ("100000", "1e+05")]
+)
+def test_one_label_typed_in_two_ways_is_noticed(pair):
+    assert lookalikes(pd.Index(["A+", "A-", "70", *pair])) == pair
+    assert lookalikes(pd.Index(["A+", "A-", "70", pair[0]])) is None
 
 
 printable = st.text(
@@ -142,6 +154,13 @@ def test_other_encodings_must_be_named(write, encoding, padding):
     with pytest.raises(InputError, match="--encoding"):
         read_attendance(name)
     assert list(read_attendance(name, encoding=encoding).actors) == LABELS
+
+
+def test_a_file_too_large_for_memory_is_refused_from_its_first_lines(write):
+    name = write("from,to\n" + "1,2\n" * 5000)
+    os.truncate(name, 10**9)
+    with pytest.raises(InputError, match="over 300,000,000 cells"):
+        read_network(name, directed=True)
 
 
 def test_empty_cells_are_explained_where_no_zero_is_written(write):
@@ -268,6 +287,8 @@ def members(write, text):
         (network, "from,to,weight\na,b,1\nb,c,2\n", "line 3: 2 is not 0 or 1"),
         (network, "from,to,advice\na,b,1\nb,c,0\n", "column 'advice' holds numbers"),
         (network, SQUARE.replace("\nNA,", "\nBo,"), "line 1: 'NA' has no row"),
+        (network, "name,friend1,friend2\na,b,c\nb,a,\n", "'friend2' seems to hold more of"),
+        (attendance, "name,first,next\na,tea,ball\nb,ball,\n", "'next' seems to hold more of"),
         (counts, "from,to,emails\na,b,3\n", "Head it 'weight'"),
         (counts, "from;to;weight\na;b;1.000\n", "'1.000' could have a decimal mark or a thousands"),
         (counts, 'from,to,weight\na,b,"1,000"\n', "'1,000' could have a decimal mark"),

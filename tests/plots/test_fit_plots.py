@@ -134,6 +134,10 @@ def test_awkward_labels_save_as_text_and_as_the_same_bytes(clusters, tmp_path):
     assert mpl.rcParams["font.size"] == before != theme.STYLE["font.size"]
 
 
+def test_a_notebook_can_show_a_figure(levels):
+    assert plots.plot_icl(levels)._repr_png_().startswith(b"\x89PNG")
+
+
 def test_a_users_methods_get_colours_of_their_own():
     colours = theme.method_colours(["multilevel", "independent_sbm", "mine", "yours", "theirs"])
     assert len(set(colours.values())) == 5

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 import affinet
-from affinet.analysis.options import count_range
+from affinet.analysis.options import SAMPLING, count_range
 from affinet.analysis.outcome import Outcome, Progress, note_lookalikes
 from affinet.inputs.files import read_attendance
 from affinet.inputs.settings import one_of
@@ -15,7 +15,6 @@ from affinet.inputs.tables import Note
 from affinet.manet.heirs import heir_names, heir_parents
 
 _READING = ("actors", "events", "covariates", "categorical", "blank", "encoding")
-_FITTING = ("combine", "overlap", "sampler", "chains", "iterations", "burn_in", "thin", "seed")
 
 
 def analyse_attendance(
@@ -38,7 +37,7 @@ def analyse_attendance(
     note_lookalikes(data.actors, "the actors", note)
     note_lookalikes(data.events, "the events", note)
 
-    fitting = {name: options[name] for name in _FITTING if name in options}
+    fitting = {name: options[name] for name in (*SAMPLING, "seed") if name in options}
     for name in (priors := options.get("priors", {})):
         one_of("A prior's name", name, [field.name for field in dataclasses.fields(affinet.Priors)])
     clusters = count_range("clusters", options.get("clusters", 2))

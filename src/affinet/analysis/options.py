@@ -10,13 +10,13 @@ from affinet.inputs.paths import split_sheet
 
 _COMMON = ("model", "seed", "encoding", "blank", "figures")
 _BLOCK_MODEL = ("nodes", "directed", "family", "blocks", "criterion", "start", "intervals", "links")
-_SAMPLING = ("combine", "overlap", "sampler", "priors", "chains", "iterations", "burn_in", "thin")
+SAMPLING = ("combine", "overlap", "sampler", "tempering", "chains", "iterations", "burn_in", "thin")
 
 # For each model, the options that it needs and those that it allows.
 _OPTIONS = {
     "manet": (
         ("attendance",),
-        ("actors", "events", "covariates", "categorical", "clusters", *_SAMPLING),
+        ("actors", "events", "covariates", "categorical", "clusters", "priors", *SAMPLING),
     ),
     "multilevel": (("networks", "affiliations"), _BLOCK_MODEL),
     "sbm": (("network",), _BLOCK_MODEL),

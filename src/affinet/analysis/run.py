@@ -1,6 +1,7 @@
 """Read, fit, and write the results."""
 
 import math
+import os
 import warnings
 from collections.abc import Mapping
 from os import PathLike
@@ -34,6 +35,12 @@ def analyse(
     options, out = check(options), Path(out)
     folder.refuse_clashes(out, _ALWAYS_WRITTEN)
     notes: list[str] = []
+    # Hashed first, since a file may be edited during a long fit. The readers report absent ones.
+    inputs = [
+        {"path": name, "sha256": folder.sha256(Path(name))}
+        for name in input_files(options)
+        if os.access(name, os.R_OK) and Path(name).is_file()
+    ]
     with folder.staging(out) as drafts:
         fit_files = analyse_attendance if options["model"] == "manet" else analyse_levels
         outcome = fit_files(options, notes.append, threads, progress)
@@ -43,7 +50,7 @@ def analyse(
             _write_figures(outcome, drafts / "figures", notes.append)
         text = "\n".join([*notes, "", repr(outcome.fit)])
         (drafts / "summary.txt").write_text(f"{text}\n", "utf-8", "backslashreplace")
-        folder.publish(drafts, out, _summary(options, outcome, notes))
+        folder.publish(drafts, out, _summary(options, inputs, outcome, notes))
     return text
 
 
@@ -64,16 +71,16 @@ def _write_figures(outcome: Outcome, figures: Path, note: Note) -> None:
         note(f"Check the figures: {message}")
 
 
-def _summary(options: dict[str, Any], outcome: Outcome, notes: list[str]) -> dict[str, Any]:
+def _summary(
+    options: dict[str, Any], inputs: list[Any], outcome: Outcome, notes: list[str]
+) -> dict[str, Any]:
     settings = {"seed": 0, **options, **outcome.settings}
     summary = {
         "version": affinet.__version__,
         "model": settings.pop("model"),
         "seed": settings.pop("seed"),
         "settings": settings,
-        "inputs": [
-            {"path": name, "sha256": folder.sha256(Path(name))} for name in input_files(options)
-        ],
+        "inputs": inputs,
         "notes": notes,
         "data": outcome.data,
         "results": outcome.results,

@@ -9,11 +9,10 @@ import pandas as pd
 from affinet.errors import InputError
 from affinet.inputs.grids import label_column
 from affinet.inputs.labels import locate, lookalikes, show
-from affinet.inputs.lists import refuse_missing_header
+from affinet.inputs.lists import LABEL_HEADINGS, refuse_missing_header
 from affinet.inputs.tables import BLANK, Note, Table, plain
 from affinet.inputs.values import MISSING, numbers, parse, used_texts
 
-_LABEL_HEADINGS = {"id", "name", "label", "node", "actor", "event"}
 # Whether a 1 under the heading means that the node responded.
 _RESPONSE_HEADINGS = {"responded": 1, "respondent": 1, "nonrespondent": 0}
 _DRESSED_NUMBER = re.compile(r"[-+(]?[$€£]?\s?-?\d[\d\s.,'’]*\s?[%$€£]?\)?")
@@ -85,7 +84,7 @@ def _label_position(table: Table, mentioned: pd.Index) -> int:
     def fitness(position: int) -> tuple[bool, int, bool]:
         codes = table.codes[:, position]
         matches = len(np.unique(codes[known[codes]]))
-        headed = plain(table.header[position]) in _LABEL_HEADINGS and 2 * matches > known.sum()
+        headed = plain(table.header[position]) in LABEL_HEADINGS and 2 * matches > known.sum()
         # Row numbers match numeric labels by chance.
         return headed, matches, position > 0 or not table.has_row_numbers()
 

@@ -16,6 +16,9 @@ import pandas as pd
 
 from affinet.errors import InputError
 
+# Reading takes about 40 bytes a cell.
+MOST_CELLS = 300_000_000
+
 _SEPARATORS = "\t;|,"
 _SAMPLE_LINES = 200
 # Cells parse ten times faster as fixed-width bytes. A column that overflows is parsed again.
@@ -45,6 +48,11 @@ def delimited_cells(path: Path, encoding: str | None) -> Cells:
         rows = _rows(sample, separator)
         header_line = _header_line(rows, str(path))
         width = max(map(len, rows[header_line - 1 :]))
+        if path.stat().st_size * sum(map(len, rows)) > MOST_CELLS * sum(map(len, sample)):
+            raise InputError(
+                f"{path} has over {MOST_CELLS:,} cells, too many to read. "
+                "List only the pairs that are present, or give the library a sparse array."
+            )
         codes, texts = _body(path, encoding, separator, header_line, width)
     except LookupError:
         raise InputError(f"--encoding {encoding} is unknown. Try cp1252 or utf-16.") from None

@@ -1,5 +1,6 @@
 """Tables that are matrices, with labels along the top and down the side."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -7,9 +8,9 @@ import pandas as pd
 
 from affinet.errors import InputError
 from affinet.inputs.labels import as_index, show
-from affinet.inputs.lists import Ends
+from affinet.inputs.lists import LABEL_HEADINGS, Ends
 from affinet.inputs.matrices import Kind, first_invalid
-from affinet.inputs.tables import BLANK, Note, Table
+from affinet.inputs.tables import BLANK, Note, Table, plain
 from affinet.inputs.values import numbers, parse
 
 
@@ -89,7 +90,8 @@ def label_column(table: Table, position: int) -> pd.Index:
 
 def _row_labels(table: Table, square: bool) -> tuple[pd.Index, int]:
     """The labels, and the first column of values."""
-    if table.header[0] and all(parse(text) in (0, 1) for text in table.header[1:]):
+    headed = plain(table.header[0]) in ("", *LABEL_HEADINGS)
+    if not headed and all(parse(text) in (0, 1) for text in table.header[1:]):
         raise InputError(
             f"{table.source}, line {table.header_line}: the matrix has no labels. "
             "It needs a first row and a first column of them."
@@ -121,8 +123,7 @@ def _refuse_repeated_heading(table: Table, columns: pd.Index) -> None:
 
 def _as_row_labels(columns: pd.Index, rows: pd.Index, table: Table) -> pd.Index:
     """A network's column labels, which must be its row labels in some order."""
-    # R heads an unnamed matrix V1, V2, ..., and puts an X before headings that are numbers.
-    if any(list(columns) == [f"{prefix}{row}" for row in rows] for prefix in "VX"):
+    if len(columns) == len(rows) and all(map(_is_r_name, columns, rows)):
         return rows
     for labels, others, side in (columns, rows, "row"), (rows, columns, "column"):
         if (strangers := labels[~labels.isin(others)]).size:
@@ -132,6 +133,15 @@ def _as_row_labels(columns: pd.Index, rows: pd.Index, table: Table) -> pd.Index:
                 "the same labels on both sides. If this is a list of ties, head it from,to."
             )
     return columns
+
+
+def _is_r_name(heading: str, label: str) -> bool:
+    """R heads unnamed columns V1, V2, ..., and writes 007 as X007 and Ann Lee as Ann.Lee."""
+    dotted = re.sub(r"\W", ".", label)
+    return heading in (label, dotted, f"X{dotted}", f"V{label}") or (heading, label) == (
+        "NA.",
+        "NA",
+    )
 
 
 def _without_marks(table: Table, first: int, diagonal: np.ndarray) -> Table:

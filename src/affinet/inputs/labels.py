@@ -1,5 +1,6 @@
 """Matching inputs by label, and saying where a fault is."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from typing import Any
@@ -94,22 +95,19 @@ def loosely(label: Any) -> str:
 
 def lookalikes(labels: pd.Index) -> tuple[str, str] | None:
     """Two distinct texts that may be one label typed twice, such as Ann and ANN, or 7 and 007."""
-    keys = pd.Index(
-        [
-            unicodedata.normalize("NFKC", text)
-            .casefold()
-            .replace(" ", "")
-            .strip(".")
-            .lstrip("0")
-            .removesuffix(".0")
-            for text in labels.tolist()
-        ],
-        dtype=object,
-    )
+    keys = pd.Index(list(map(_spelling, labels.tolist())), dtype=object)
     if keys.is_unique:
         return None
     first, second = labels[keys == keys[keys.duplicated().argmax()]][:2]
     return first, second
+
+
+def _spelling(text: str) -> str:
+    text = unicodedata.normalize("NFKC", text).casefold().replace(" ", "").strip(".")
+    # R writes the number 100000 as 1e+05.
+    if "e+" in text and re.fullmatch(r"\de\+\d\d", text):
+        return text[0] + "0" * int(text[3:])
+    return text.lstrip("0").removesuffix(".0")
 
 
 def unlabelled_positions(size: int, known: pd.Index, source: str, among: str) -> np.ndarray:

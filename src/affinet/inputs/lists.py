@@ -16,6 +16,7 @@ _PEOPLE = {"actor", "person", "individual", "member", "participant", "employee"}
 _GROUPS = {"organization", "organisation", "org", "group", "company", "firm", "affiliation"}
 _FIRST_END, _SECOND_END = {"from", "source", "sender", "ego"}, {"to", "target", "receiver", "alter"}
 _VALUES = {"weight", "value", "count", "n", "freq", "frequency", "tie", "attended", "share"}
+LABEL_HEADINGS = {"id", "name", "label", "node", "actor", "event"}
 _TICKS = ("x", "y", "n", "t", "f", "✓")
 
 
@@ -36,7 +37,7 @@ class Ends:
         return None
 
 
-TIES = Ends({"node1", "v1", "i"}, {"node2", "v2", "j"}, "from,to", "ties, with ends in {} and {}")
+TIES = Ends({"node1", "i"}, {"node2", "j"}, "from,to", "ties, with ends in {} and {}")
 ATTENDANCES = Ends(_PEOPLE, {"event"}, "actor,event", "actors in {} and events in {}")
 AFFILIATIONS = Ends(_PEOPLE, _GROUPS, "member,group", "members in {} and groups in {}")
 
@@ -48,22 +49,24 @@ def is_list(table: Table, ends: Ends) -> bool:
             f"{table.source} has only one column. Separate the cells by commas, semicolons or "
             "tabs, and start with a row of headings."
         )
-    named = ends.columns(table)
-    if named and ends is TIES and not {"v1", "v2"} & set(map(plain, table.header)):
-        return True
-    if named and ends is not TIES and len(table.header) <= 3 + table.has_row_numbers():
-        return True
     first = int(table.has_row_numbers() and len(table.header) > 2)
-    if len(table.header) == 2 and ends is not ATTENDANCES:
-        return bool(table.header[0]) or not _holds_marks(table, 1)
+    named, width = ends.columns(table), len(table.header) - first
+    if named and (width <= 3 or ends is TIES):
+        return True
+    # R heads the columns of a list V1 and V2, like those of a matrix.
+    if ends is TIES and table.header[first:] == ["V1", "V2"]:
+        return len(table.lines) != 2
+    labels = table.sample(first)
+    distinct = len(set(labels)) == len(labels)
+    if len(table.header) == 2 and table.header[0] and ends is not ATTENDANCES:
+        return True
     value = table.find(_VALUES)
     others = [at for at in range(1, len(table.header)) if at != value]
     if not others or any(_holds_marks(table, at) for at in others):
         return False
-    labels = table.sample(first)
     numeric = all(parse(text) is not None for at in others for text in table.sample(at))
     # Distinct labels before columns of numbers are a matrix, though of the wrong numbers.
-    return not (numeric and len(others) > 1 + first and len(set(labels)) == len(labels))
+    return not (numeric and len(others) > 1 + first and distinct)
 
 
 def pairs_frame(table: Table, ends: Ends, kind: Kind, note: Note) -> pd.DataFrame:
@@ -78,6 +81,8 @@ def pairs_frame(table: Table, ends: Ends, kind: Kind, note: Note) -> pd.DataFram
     pairs = pd.DataFrame({"source": table.column(first), "target": table.column(second)})
     others = [at for at in range(start, len(table.header)) if at not in (first, second)]
     headings = table.header[first], table.header[second]
+    if not ends.columns(table):
+        _refuse_further_ends(table, second, others, ends)
     reading = f"{len(pairs):,} rows of {ends.reading.format(*map(show, headings))}"
 
     if (value := table.find(_VALUES)) in others:
@@ -132,6 +137,19 @@ def _holds_marks(table: Table, position: int) -> bool:
     texts = table.sample(position)
     ticks = _TICKS if sum(plain(name) not in _VALUES for name in table.header) > 2 else ()
     return 2 * sum(parse(text) in (0, 1) or text.casefold() in ticks for text in texts) > len(texts)
+
+
+def _refuse_further_ends(table: Table, second: int, columns: list[int], ends: Ends) -> None:
+    """Surveys often put each answer in a column of its own, and all but one would be lost."""
+    stem, labels = table.header[second].rstrip("0123456789"), set(table.sample(second))
+    for position in columns:
+        texts = [text for text in table.sample(position) if parse(text) is None]
+        shared = sum(text in labels for text in texts)
+        if table.header[position].rstrip("0123456789") == stem or 2 * shared > len(texts):
+            raise InputError(
+                f"{table.source}, column {show(table.header[position])} seems to hold more of "
+                f"{show(table.header[second])}. Give each pair its own row, under {ends.example}."
+            )
 
 
 def _refuse_possible_values(table: Table, columns: list[int], kind: Kind) -> None:

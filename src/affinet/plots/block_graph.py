@@ -85,7 +85,7 @@ def _draw_level(axes: Axes, level: "Level") -> None:
             axes.add_patch(
                 Circle(loop, 0.6 * largest, fill=False, color=_TIE_COLOUR, linewidth=width)
             )
-            spot = loop + outward[sender] * (0.6 * largest + 0.2)
+            spot = loop + np.array([0, np.sign(outward[sender, 1] + 0.01) * (0.6 * largest + 0.16)])
         else:
             bend = 0.22 if directed else 0.0
             head = f"simple,tail_width={width},head_width={2 * width + 3},head_length={width + 5}"

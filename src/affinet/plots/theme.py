@@ -96,10 +96,13 @@ def new_figure(width: float, height: float) -> Figure:
 
 
 class _Figure(Figure):
+    def savefig(self, *args: Any, **kwargs: Any) -> None:
+        themed(super().savefig)(*args, **kwargs)
+
     def _repr_png_(self) -> bytes:
         """Notebooks show only pyplot's figures unaided."""
         image = io.BytesIO()
-        themed(self.savefig)(image, format="png", dpi=110)
+        self.savefig(image, format="png", dpi=110)
         return image.getvalue()
 
 

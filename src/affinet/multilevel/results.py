@@ -246,13 +246,17 @@ class MultilevelFit(ChainFit):
         (criterion,) = super()._headlines()
         apart = getattr(self.independent, self.criterion)
         yield f"{criterion}, against {apart:,.2f} for independent levels"
-        yield f"The levels are {_verdict(self.interdependent, self.p_value)}"
+        yield f"The levels are {self._verdict(self.interdependent, self.p_value)}"
         if len(self.affiliations) > 1:
             for lower, pair in enumerate(zip(self.pair_verdicts, self._p_values, strict=True)):
-                yield f"Levels {lower} and {lower + 1} are {_verdict(*pair)}"
+                yield f"Levels {lower} and {lower + 1} are {self._verdict(*pair)}"
 
-
-def _verdict(interdependent: bool, p_value: float) -> str:
-    return (
-        f"{'interdependent' if interdependent else 'independent'} (permutation p = {p_value:.3f})"
-    )
+    def _verdict(self, interdependent: bool, p_value: float) -> str:
+        if interdependent:
+            return f"interdependent (permutation p = {p_value:.3f})"
+        if p_value > 0.05:
+            return f"independent (permutation p = {p_value:.3f})"
+        return (
+            f"independent by {self.criterion.upper()}, which is cautious; "
+            f"the permutation test finds dependence (p = {p_value:.3f})"
+        )

@@ -20,7 +20,7 @@ def diagnose(draws: np.ndarray) -> pd.DataFrame:
 
     table = np.full((draws.shape[2], 3), np.nan)
     if draws.shape[1] >= _FEWEST_DRAWS:
-        for parameter in np.flatnonzero(varies(draws)):
+        for parameter in np.flatnonzero(draws.min(axis=(0, 1)) < draws.max(axis=(0, 1))):
             chains = np.ascontiguousarray(draws[:, :, parameter])
             # R-hat needs two chains, so a lone one is compared with its own other half.
             compared = chains if len(chains) > 1 else chains[:, chains.size % 2 :].reshape(2, -1)
@@ -31,10 +31,6 @@ def diagnose(draws: np.ndarray) -> pd.DataFrame:
                     array_stats.ess(chains, method="tail", prob=(0.05, 0.95)),
                 )
     return pd.DataFrame(table, columns=["r_hat", "ess_bulk", "ess_tail"])
-
-
-def varies(draws: np.ndarray) -> np.ndarray:
-    return draws.min(axis=(0, 1)) < draws.max(axis=(0, 1))
 
 
 def describe(draws: np.ndarray, probability: float) -> pd.DataFrame:
@@ -48,7 +44,7 @@ def describe(draws: np.ndarray, probability: float) -> pd.DataFrame:
 
 def convergence_warning(diagnostics: pd.DataFrame, chains: int) -> str | None:
     """Why these chains cannot be trusted, or None if they can."""
-    r_hat, ess = diagnostics["r_hat"].max(), diagnostics["ess_bulk"].min()
+    r_hat, ess = diagnostics["r_hat"].max(skipna=False), diagnostics["ess_bulk"].min()
     if np.isnan(r_hat):
         reason = "there are too few distinct draws to compute R-hat"
     elif r_hat >= R_HAT_LIMIT:

@@ -97,7 +97,9 @@ class ManetFit:
     @property
     def warning(self) -> str | None:
         """A sentence on why the fit has not converged, or None if it has."""
-        return convergence_warning(self._diagnostics, self.settings["chains"])
+        # A lone heir's weight is always 1. Any other constant is a chain that is stuck.
+        free = self._diagnostics[1:] if len(self._possible_heirs) == 1 else self._diagnostics
+        return convergence_warning(free, self.settings["chains"])
 
     def to_arviz(self) -> Any:
         """The draws and the data as an xarray DataTree, which ArviZ's functions take."""
@@ -106,7 +108,7 @@ class ManetFit:
         except ImportError as error:
             raise ImportError("Export to ArviZ needs: pip install 'affinet[arviz]'") from error
         observed = np.where(self.data.values < 0, np.float32(np.nan), self.data.values)
-        return arviz_base.from_dict(
+        tree = arviz_base.from_dict(
             {"posterior": self.draws, "observed_data": {"attended": observed}},
             sample_dims=["chain", "draw"],
             coords={
@@ -123,6 +125,9 @@ class ManetFit:
                 "attended": ["actor", "event"],
             },
         )
+        if self.warning:
+            tree.attrs["warning"] = self.warning
+        return tree
 
     def save(self, path: str | Path) -> None:
         """Write the fit to one file, which ``affinet.load`` reads."""

@@ -1,10 +1,12 @@
 """Running all chains of one fit: pilots, a common labelling, then the draws."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
+from affinet.errors import InputError
 from affinet.manet.chain import Chain, Position, Target
 from affinet.manet.tempering import has_nested_parents
 from affinet.threads import map_threads
@@ -19,6 +21,7 @@ WARM_UP_SWEEPS = sum(pilots * sweeps for pilots, sweeps in _PILOT_ROUNDS)
 # Unless `thin` is given, a fit keeps at most about this many numbers (128 MB) as draws.
 _STORED_NUMBERS = 2**24
 _FEWEST_DRAWS = 100
+_MOST_STORED_NUMBERS = 10**9
 
 # Python regains control, for progress and Ctrl-C, after about this many multiplications.
 _WORK_PER_ROUND = 2 * 10**9
@@ -49,10 +52,11 @@ def sample(
     target: Target, schedule: Schedule, rng: np.random.Generator, report: Callable[[int], None]
 ) -> Posterior:
     """Run the chains. ``report`` is told how many sweeps, over all chains, have just finished."""
+    weights, values, thin = _room_for_draws(target, schedule)
     chains = [Chain(target, own) for own in rng.spawn(schedule.chains)]
 
     def advance(sweeps: int, counted: bool = True) -> None:
-        # Chains share nothing, so neither the rounds nor the threads can change a result.
+        # Chains share nothing, so the number of threads cannot change a result.
         per_round = max(
             1,
             _WORK_PER_ROUND // (_work_per_sweep(target) * len(chains[0].replicas) * chains[0].pace),
@@ -71,13 +75,6 @@ def sample(
             chain.begin(burn_in=_LADDER_TUNING)
         advance(_LADDER_TUNING, counted=False)
 
-    shape = 2**target.n_clusters, target.n_clusters, target.n_parameters
-    kept = schedule.iterations - schedule.burn_in
-    affordable = _STORED_NUMBERS // (schedule.chains * (shape[0] + shape[1] * shape[2]))
-    thin = schedule.thin or -(-kept // max(affordable, _FEWEST_DRAWS))
-    n_draws = -(-kept // thin)
-    weights = np.zeros((schedule.chains, n_draws, shape[0]))
-    values = np.zeros((schedule.chains, n_draws, *shape[1:]))
     for chain, *draws in zip(chains, weights, values, strict=True):
         chain.begin(schedule.burn_in, reference, tuple(draws), thin)
     advance(schedule.iterations)
@@ -85,6 +82,23 @@ def sample(
     if target.combine == "max":
         np.subtract(1 if target.grouping.design is None else 0, values, out=values)
     return Posterior(weights, values, _heir_probabilities(chains), _dic(chains), thin, tempered)
+
+
+def _room_for_draws(target: Target, schedule: Schedule) -> tuple[np.ndarray, np.ndarray, int]:
+    """Arrays for the weights and the parents' parameters, and the thinning that fills them."""
+    n_heirs, shape = 2**target.n_clusters, (target.n_clusters, target.n_parameters)
+    numbers_per_draw = schedule.chains * (n_heirs + math.prod(shape))
+    kept = schedule.iterations - schedule.burn_in
+    affordable = max(_STORED_NUMBERS // numbers_per_draw, _FEWEST_DRAWS)
+    thin = schedule.thin or math.ceil(kept / affordable)
+    n_draws = math.ceil(kept / thin)
+    if n_draws * numbers_per_draw > _MOST_STORED_NUMBERS:
+        raise InputError(
+            f"The draws would be {n_draws * numbers_per_draw:,} numbers, more than the "
+            f"{_MOST_STORED_NUMBERS:,} allowed. Raise thin, or leave it out."
+        )
+    weights = np.zeros((schedule.chains, n_draws, n_heirs))
+    return weights, np.zeros((schedule.chains, n_draws, *shape)), thin
 
 
 def _work_per_sweep(target: Target) -> int:

@@ -61,7 +61,8 @@ def simulate_manet(
     data = as_attendance(np.zeros((n_actors, n_events), np.int8), actors, events)
     model = Model(data, weights, attendance, coefficients, combine)
 
-    rng = np.random.default_rng(seed)
+    given_generator = isinstance(seed, np.random.Generator)
+    rng = np.random.default_rng(seed if given_generator else whole_number("seed", seed, 0))
     heirs = rng.choice(len(model.weights), n_actors, p=model.weights / model.weights.sum())
     outcomes = np.empty((n_actors, n_events), float if missing else np.int8)
     for heir in np.unique(heirs):

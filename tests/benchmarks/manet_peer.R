@@ -1,0 +1,13 @@
+# Times one chain of R manet at K = 2, and writes its heirs and attendance draws as JSON.
+suppressMessages(library(manet))
+arguments <- commandArgs(trailingOnly = TRUE)
+attendance <- unname(as.matrix(read.csv(arguments[1], header = FALSE)))
+iterations <- as.integer(arguments[2])
+time <- system.time(fit <- manet(attendance, K = 2, maxT = iterations))
+kept <- seq(0.4 * iterations + 1, iterations)
+best <- max.col(colMeans(fit$p.allocation.chain[kept, , ]))
+heirs <- fit$parent.heir.clusters[best, ] %*% c(1, 2)
+draws <- apply(fit$p.event.chain[kept, , ], 1, function(draw) sprintf("[%s]", toString(draw)))
+cpu <- sum(time[c("user.self", "sys.self")])
+answer <- sprintf('{"cpu": %f, "heirs": [%s], "draws": [%s]}', cpu, toString(heirs), toString(draws))
+writeLines(answer, arguments[3])

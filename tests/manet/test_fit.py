@@ -1,0 +1,211 @@
+"""Recovery, reproducibility and the result's interface."""
+
+import signal
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+from arviz_stats.summary import summary
+
+import affinet
+from affinet.manet import heir_posterior, permute_heirs, sampling
+from affinet.study.measures import parent_order
+from tests.manet.designs import PAPER_COEFFICIENTS, fit_simulated, paper_design, random_design
+
+SHORT = {"iterations": 600, "burn_in": 200, "chains": 2}
+
+
+@pytest.fixture(scope="module")
+def data():
+    return paper_design(0)
+
+
+@pytest.fixture(scope="module")
+def fit(data):
+    actors = pd.DataFrame({"role": np.where(data.actors[:, 0], "<b>lead</b>", "<a>")})
+    events = pd.DataFrame({"kind": np.repeat(["gig", "talk", "trip"], 5)})
+    return affinet.fit_manet(data.attendance, actors=actors, events=events)
+
+
+def assert_same(first, second):
+    for name, draws in first.draws.items():
+        np.testing.assert_array_equal(draws, second.draws[name])
+    np.testing.assert_array_equal(first.mean_allocations, second.mean_allocations)
+    assert first.dic == second.dic
+
+
+def assert_covers(fit, heirs, name, truth):
+    """Each parameter is within five posterior sds of the truth, once the labels are aligned."""
+    order = parent_order(heirs, fit.heirs.to_numpy(), fit.n_clusters)
+    draws = fit.draws[name][:, :, order]
+    np.testing.assert_array_less(abs(draws.mean(axis=(0, 1)) - truth), 5 * draws.std(axis=(0, 1)))
+    assert draws.std(axis=(0, 1)).max() < 0.12
+
+
+@pytest.mark.parametrize(
+    ("sampler", "continuous", "model"),
+    [
+        ("exact", False, {}),
+        ("exact", True, {"combine": "max", "missing": 0.2}),
+        ("published", False, {"combine": "max"}),
+    ],
+)
+def test_coefficients_are_recovered(sampler, continuous, model):
+    data = paper_design(1, 1_000, continuous, **model)
+    fit = fit_simulated(data, sampler=sampler, combine=model.get("combine", "min"), **SHORT)
+    assert_covers(fit, data.heirs, "coefficients", PAPER_COEFFICIENTS)
+
+
+@pytest.mark.parametrize(
+    ("weights", "combine", "missing"),
+    [
+        ([1 / 8] * 8, "min", 0.3),
+        ([1 / 8] * 8, "max", 0),
+        ([0, 0.2, 0.3, 0, 0.5, 0, 0, 0], "min", 0),
+    ],
+)
+def test_attendance_probabilities_are_recovered(weights, combine, missing):
+    truth = np.random.default_rng(0).uniform(0.05, 0.95, (3, 40))
+    model = {"attendance": truth, "combine": combine}
+    data = affinet.simulate_manet(1_500, weights, **model, missing=missing)
+    fit = affinet.fit_manet(data.attendance, 3, combine=combine, overlap=weights[0] > 0, **SHORT)
+    assert_covers(fit, data.heirs, "attendance", truth)
+    assert (fit.draws["weights"].max(axis=(0, 1)) > 0).tolist() == [w > 0 for w in weights]
+
+
+def test_six_clusters_share_their_labels_across_chains():
+    truth, weights = np.random.default_rng(0).uniform(0.05, 0.95, (6, 100)), np.full(64, 1 / 64)
+    data = affinet.simulate_manet(600, weights, attendance=truth, seed=1)
+    oracle = heir_posterior(data.attendance, weights, attendance=truth).argmax(axis=1)
+    fit = fit_simulated(data, 6, iterations=200, burn_in=100, chains=2)
+    means = fit.draws["attendance"].mean(axis=1)
+    assert (
+        affinet.mer(data.heirs, fit.heirs.to_numpy(), 6) < affinet.mer(data.heirs, oracle, 6) + 0.1
+    )
+    assert np.abs(means[0] - means[1]).mean() < 0.03
+
+
+def test_draws_and_heir_probabilities_are_relabelled_together():
+    # So few actors leave the chain free to switch labels, in cycles of three too.
+    attendance = np.repeat(np.eye(3), 2, axis=1)[[0, 0, 0, 1, 1, 2]]
+    fit = affinet.fit_manet(attendance, 3, iterations=300, burn_in=0, chains=1, tempering=False)
+    draws = zip(fit.draws["weights"][0], fit.draws["attendance"][0], strict=True)
+    each = np.array([heir_posterior(attendance, w, attendance=chances) for w, chances in draws])
+    np.testing.assert_allclose(each.mean(axis=0), fit.mean_allocations, atol=1e-9)
+    cycled = fit.mean_allocations[:, permute_heirs([1, 2, 0])]
+    assert np.abs(cycled - fit.mean_allocations).max() > 0.2
+
+
+def test_dic_chooses_the_clusters_and_leaves_each_fit_as_it_would_be_alone():
+    data = random_design(0, 400, 30, 2)
+    chosen = fit_simulated(data, [1, 2], **SHORT)
+    assert chosen.n_clusters == chosen.dic_by_clusters.idxmin() == 2
+    assert_same(chosen, fit_simulated(data, 2, **SHORT))
+    assert "DIC chose K = 2" in repr(chosen)
+
+
+@pytest.mark.parametrize("options", [{}, {"tempering": True}, {"sampler": "published"}])
+def test_threads_change_nothing(data, options):
+    options = SHORT | {"chains": 3} | options
+    alone = fit_simulated(data, threads=1, **options)
+    assert_same(alone, fit_simulated(data, threads=2, **options))
+    assert alone.dic != fit_simulated(data, seed=1, **options).dic
+
+
+def test_pausing_for_progress_changes_nothing(data, monkeypatch):
+    unbroken = fit_simulated(data, **SHORT)
+    monkeypatch.setattr(sampling, "_WORK_PER_ROUND", 10**6)
+    assert_same(unbroken, fit_simulated(data, **SHORT))
+
+
+def test_settings_reproduce_a_fit_from_a_generator(data):
+    first = fit_simulated(data, seed=np.random.default_rng(5), priors=affinet.Priors(2), **SHORT)
+    settings = first.settings | {"priors": affinet.Priors(**first.settings["priors"])}
+    assert_same(first, fit_simulated(data, **settings))
+
+
+def test_thinning_keeps_every_nth_draw_and_all_of_the_sums(data):
+    full, thinned = (fit_simulated(data, thin=thin, **SHORT) for thin in (1, 7))
+    np.testing.assert_array_equal(thinned.draws["weights"], full.draws["weights"][:, ::7])
+    np.testing.assert_array_equal(thinned.mean_allocations, full.mean_allocations)
+
+
+def test_memory_does_not_grow_with_iterations(monkeypatch):
+    monkeypatch.setattr(sampling, "_STORED_NUMBERS", 10_000)
+    data, peaks = random_design(0, 1_000, 10, 2), []
+    for iterations in (10, 500, 10_000):
+        tracemalloc.start()
+        fit = fit_simulated(data, iterations=iterations, burn_in=0, chains=1)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert fit.settings["thin"] > 1
+    assert peaks[2] < 1.2 * peaks[1]
+
+
+@pytest.mark.parametrize("tempering", [False, True])
+def test_progress_rises_to_its_total(data, tempering):
+    calls = []
+    fit_simulated(
+        data, [1, 2], progress=lambda *call: calls.append(call), tempering=tempering, **SHORT
+    )
+    done, totals = zip(*calls, strict=True)
+    assert list(done) == sorted(done)
+    assert set(totals) == {done[-1]}
+
+
+def test_ctrl_c_stops_a_fit_that_would_take_hours(data):
+    fit_simulated(data, **SHORT)
+    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_REAL, 0.3)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            fit_simulated(data, iterations=10**10, threads=2)
+    finally:
+        signal.signal(signal.SIGALRM, previous)
+
+
+def test_tables_follow_the_heir_order(fit):
+    assert fit.coefficient_names == ("intercept", "role[<b>lead</b>]", "kind[talk]", "kind[trip]")
+    assert fit.draws["weights"].shape == (4, 6_000, 4)
+    assert fit.draws["coefficients"].shape == (4, 6_000, 2, 4)
+    np.testing.assert_allclose(fit.heir_probabilities.sum(axis=1), 1)
+    assert (fit.memberships @ [1, 2]).tolist() == fit.heir_probabilities.idxmax(axis=1).tolist()
+    assert (fit.heir_probabilities[0][fit.data.values.any(axis=1)] == 0).all()
+    assert not fit.settings["tempering"]
+
+
+def test_summary_agrees_with_arviz_on_the_export(fit):
+    tree = fit.to_arviz()
+    theirs = summary(tree, ci_prob=0.9, ci_kind="eti", round_to="none")
+    ours = fit.summary(0.9)
+    np.testing.assert_allclose(ours.iloc[:, :4], theirs.iloc[:, :4], rtol=1e-3)
+    np.testing.assert_allclose(ours[["r_hat", "ess_bulk"]], theirs[["r_hat", "ess_bulk"]])
+    drawn = tree.posterior["coefficients"].sel(cluster=1, coefficient="kind[talk]")
+    assert ours.loc[("coefficients", "1", "kind[talk]"), "mean"] == pytest.approx(
+        drawn.mean().item()
+    )
+
+
+def test_a_fit_prints_its_verdict_and_escapes_labels(fit):
+    assert "manet+cov: 100 actors, 15 events, 2 clusters" in repr(fit)
+    assert "Converged" in repr(fit)
+    assert "&lt;b&gt;lead" in fit._repr_html_()
+    assert "<b>" not in fit._repr_html_()
+
+
+@pytest.mark.parametrize(("iterations", "chains"), [(1, 1), (5, 4), (41, 1), (40, 4)])
+def test_short_chains_say_that_they_have_not_converged(data, iterations, chains):
+    fit = fit_simulated(data, iterations=iterations, burn_in=0, chains=chains)
+    assert not fit.converged
+    assert "Not converged" in repr(fit)
+    assert "Not converged" in fit._repr_html_()
+    assert "Not converged" in fit.to_arviz().attrs["warning"]
+
+
+def test_a_saved_fit_loads_unchanged(fit, tmp_path):
+    fit.save(tmp_path / "fit.zip")
+    loaded = affinet.load(tmp_path / "fit.zip")
+    assert_same(fit, loaded)
+    assert loaded.settings == fit.settings
+    assert repr(loaded) == repr(fit)

@@ -18,8 +18,7 @@ def matrix_adjacency(
 ) -> Adjacency:
     """A symmetric matrix is undirected unless ``directed`` says otherwise."""
     matrix = _square(matrix)
-    values = matrix.values
-    loops = np.nan_to_num(diagonal) if (diagonal := values.diagonal()).any() else diagonal
+    values, diagonal = matrix.values, matrix.values.diagonal()
     if diagonal.any():
         values = select(values, entry_rows(values) != values.indices)
         matrix = replace(matrix, values=values)
@@ -28,7 +27,7 @@ def matrix_adjacency(
     if not directed and not _is_symmetric(values):
         directed, values = _settle_asymmetry(matrix, directed)
     nodes = pd.RangeIndex(values.shape[0]) if matrix.rows is None else matrix.rows
-    counts = {"self_loops": int(np.count_nonzero(loops))}
+    counts = {"self_loops": int(np.count_nonzero(diagonal > 0))}
     return assemble(nodes, values, bool(directed), family, non_respondents, counts, matrix.source)
 
 

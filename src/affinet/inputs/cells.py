@@ -125,7 +125,9 @@ def _regularity(lines: list[str], separator: str) -> float:
     except csv.Error:
         return -1
     alike = max((count for width, count in widths.items() if width > 1), default=0)
-    return alike if alike > max(widths[1], 1) or (alike and not widths[1]) else separator == ","
+    if alike > widths[1]:
+        return alike
+    return 0.5 if separator == "," else 0
 
 
 def _header_line(rows: list[list[str]], source: str) -> int:
@@ -189,11 +191,12 @@ def _factorize(cells: np.ndarray) -> tuple[np.ndarray, list[str]]:
         return codes, texts.tolist()
     first, *others = cells.view(np.uint64).reshape(len(cells), -1).T
     codes, distinct = pd.factorize(first)
+    examples = distinct.view("S8")
     for word in filter(np.any, others):
         endings, choices = pd.factorize(word)
         codes, distinct = pd.factorize(codes * len(choices) + endings)
-    examples = np.empty(len(distinct), dtype=cells.dtype)
-    examples[codes] = cells
+        examples = np.empty(len(distinct), dtype=cells.dtype)
+        examples[codes] = cells
     return codes, [text.decode() for text in examples.tolist()]
 
 

@@ -117,14 +117,16 @@ def list_adjacency(network: Network, nodes: pd.Index) -> Adjacency:
         senders, receivers = _ends(network.unobserved, nodes)
         rows, columns = np.append(rows, senders), np.append(columns, receivers)
         values = np.append(values, np.full(len(senders), np.nan))
-    loops = rows == columns
-    counts = {"self_loops": int(np.count_nonzero(loops & (values > 0)))}
+    loops, positive, missing = rows == columns, values > 0, np.isnan(values)
+    counts = {"self_loops": int(np.count_nonzero(loops & positive))}
 
     def merged(keep: np.ndarray, weights: np.ndarray) -> sparse.csr_array:
-        return from_entries(weights[keep], rows[keep], columns[keep], (len(nodes), len(nodes)))
+        kept = slice(None) if keep.all() else keep
+        return from_entries(weights[kept], rows[kept], columns[kept], (len(nodes), len(nodes)))
 
-    listed = ~loops & (values > 0)
-    ties, gaps = merged(listed, values), merged(~loops & np.isnan(values), np.isnan(values))
+    listed = positive & ~loops
+    ties = merged(listed, values)
+    gaps = merged(missing & ~loops, missing)
     if not network.directed:
         if network.family == "poisson":
             _refuse_mirrored_counts(ties, source)

@@ -49,15 +49,14 @@ def is_list(table: Table, ends: Ends) -> bool:
             f"{table.source} has only one column. Separate the cells by commas, semicolons or "
             "tabs, and start with a row of headings."
         )
-    first = int(table.has_row_numbers() and len(table.header) > 2)
+    first = _first_column(table)
     named, width = ends.columns(table), len(table.header) - first
     if named and (width <= 3 or ends is TIES):
         return True
     # R heads the columns of a list V1 and V2, like those of a matrix.
     if ends is TIES and table.header[first:] == ["V1", "V2"]:
         return len(table.lines) != 2
-    labels = table.sample(first)
-    distinct = len(set(labels)) == len(labels)
+    # One column of attendance is plausible, but a matrix with one node or one group is not.
     if len(table.header) == 2 and table.header[0] and ends is not ATTENDANCES:
         return True
     value = table.find(_VALUES)
@@ -65,13 +64,14 @@ def is_list(table: Table, ends: Ends) -> bool:
     if not others or any(_holds_marks(table, at) for at in others):
         return False
     numeric = all(parse(text) is not None for at in others for text in table.sample(at))
+    distinct = len(set(labels := table.sample(first))) == len(labels)
     # Distinct labels before columns of numbers are a matrix, though of the wrong numbers.
     return not (numeric and len(others) > 1 + first and distinct)
 
 
 def pairs_frame(table: Table, ends: Ends, kind: Kind, note: Note) -> pd.DataFrame:
     """The columns ``source``, ``target`` and perhaps ``weight``, by line number."""
-    start = int(table.has_row_numbers() and len(table.header) > 2)
+    start = _first_column(table)
     first, second = ends.columns(table) or (start, start + 1)
     # One telling heading is enough, though an organization can itself be a member.
     if plain(table.header[first]) == "event" or plain(table.header[second]) in ends.first:
@@ -124,6 +124,10 @@ def refuse_missing_header(
         f"{table.source}, line {table.header_line}: {_names(table, columns)} looks like data, "
         f"not headings. Add a first row such as {example}."
     )
+
+
+def _first_column(table: Table) -> int:
+    return int(table.has_row_numbers() and len(table.header) > 2)
 
 
 def _resembles(heading: str, labels: list[str]) -> bool:

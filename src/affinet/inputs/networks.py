@@ -89,18 +89,20 @@ def _nodes(network: Network, mentions: list[tuple[Any, str]]) -> pd.Index:
     if network.nodes is not None:
         return network.nodes
     own, name = used_labels(*network.mentions()), network.edges.attrs["source"]
-    found = [own]
+    nodes = own
     for labels, source in mentions:
         if labels is None:
             raise InputError(
                 f"{source} has no labels, and {name} has no node list to say which row is whose. "
                 "Label it, or give the network its nodes."
             )
-        found.append(labels := used_labels(labels))
-        if len(own) and len(labels) and own.get_indexer(labels).max() < 0:
+        labels = used_labels(labels)
+        new = labels[nodes.get_indexer(labels) < 0]
+        if len(own) and 0 < len(new) == len(labels):
             raise InputError(
                 f"{source} shares no label with {name}: it has {show(labels[0])} where that has "
                 f"{show(own[0])}. Put members before groups, and the lowest level first. "
                 "If both are right, add a node list."
             )
-    return in_natural_order(used_labels(*found) if mentions else own)
+        nodes = used_labels(nodes, new) if len(new) else nodes
+    return in_natural_order(nodes)

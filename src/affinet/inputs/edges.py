@@ -12,7 +12,7 @@ from scipy import sparse
 from affinet.errors import InputError
 from affinet.inputs.adjacency import assemble
 from affinet.inputs.labels import as_index, distinct, locate_all, place, show, source_of
-from affinet.inputs.matrices import Kind, first_invalid, from_entries
+from affinet.inputs.matrices import Kind, csr, first_invalid
 from affinet.inputs.settings import one_of
 from affinet.inputs.validated import Adjacency, Family
 
@@ -122,17 +122,18 @@ def list_adjacency(network: Network, nodes: pd.Index) -> Adjacency:
 
     def merged(keep: np.ndarray, weights: np.ndarray) -> sparse.csr_array:
         kept = slice(None) if keep.all() else keep
-        return from_entries(weights[kept], rows[kept], columns[kept], (len(nodes), len(nodes)))
+        entries = weights[kept], (rows[kept], columns[kept])
+        return sparse.coo_array(entries, shape=(len(nodes), len(nodes))).tocsr()
 
     listed = positive & ~loops
-    ties = merged(listed, values)
+    # Booleans merge where counts add up.
+    ties = merged(listed, positive if network.family == "bernoulli" else values)
     gaps = merged(missing & ~loops, missing)
     if not network.directed:
         if network.family == "poisson":
             _refuse_mirrored_counts(ties, source)
         ties, gaps = ties + ties.T, gaps + gaps.T
-    if network.family == "bernoulli":
-        ties.data[:] = 1
+    ties = csr(ties.data, ties.indices, ties.indptr, ties.shape)
     counts["repeated_ties"] = int(listed.sum()) - ties.nnz // (1 if network.directed else 2)
     if gaps.nnz:
         senders, receivers = ties.multiply(gaps).nonzero()

@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
@@ -39,12 +38,9 @@ class Table:
 
     def column(self, position: int) -> pd.Series:
         """Labels by line number. A blank is missing, and every other text is a label."""
-        labels = pd.Categorical.from_codes(self.codes[:, position] - 1, dtype=self._label_type)
+        codes = self.codes[:, position]
+        labels = pd.Categorical.from_codes(codes - (codes == BLANK), self.texts, validate=False)
         return pd.Series(labels, self.lines)
-
-    @cached_property
-    def _label_type(self) -> pd.CategoricalDtype:
-        return pd.CategoricalDtype(self.texts[1:])
 
     def sample(self, position: int) -> list[str]:
         """The first texts in a column, enough to tell what it holds."""
@@ -114,7 +110,7 @@ def read_table(name: str | PathLike[str], encoding: str | None, note: Note) -> T
         header,
         cells.header_line,
         codes,
-        pd.Index(texts, dtype=object),
+        pd.Index(texts),
         lines,
         cells.separator,
         encoding,

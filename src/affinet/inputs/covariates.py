@@ -21,43 +21,57 @@ def as_covariates(table: Any, labels: pd.Index, noun: str, owner: str) -> Covari
     if table is None:
         return None
     source, among = source_of(table, f"the {noun} covariates"), f"the {noun}s of {owner}"
-    labelled = isinstance(table, pd.DataFrame | pd.Series)
+    n_rows, named_columns = _columns(table, source, noun)
+    if isinstance(table, pd.DataFrame | pd.Series) and not table.index.equals(labels):
+        positions = locate(distinct(table.index, source, noun), labels, source, among)
+    elif isinstance(table, pd.DataFrame | pd.Series):
+        positions = np.arange(n_rows)
+    else:
+        positions = unlabelled_positions(n_rows, labels, source, among)
+    if len(positions) < len(labels):
+        absent = labels[np.setdiff1d(np.arange(len(labels)), positions)[0]]
+        raise InputError(f"{source} has no row for the {noun} {show(absent)}. Add one.")
+
+    order = np.argsort(positions)
+    columns: list[tuple[str, np.ndarray]] = []
+    for name, column in named_columns:
+        title = f"{noun}_{name}" if isinstance(name, int) else str(name)
+        columns += _coded(title, column[order], labels, source, noun)
+    if not columns:
+        return None
+    names, values = zip(*columns, strict=True)
+    if len(set(names)) < len(names):
+        distinct(names, source, "column")
+    return Covariates(np.column_stack(values), names)
+
+
+def _columns(table: Any, source: str, noun: str) -> tuple[int, list[tuple[Any, Any]]]:
+    """The number of rows, and each column's name and values."""
+    if type(table) is np.ndarray and table.ndim == 2 and table.dtype.kind in "biuf":
+        return len(table), list(enumerate(table.T))
     try:
         frame = pd.DataFrame(table).infer_objects()
     except (TypeError, ValueError):
         raise InputError(f"{source} must be a DataFrame with a row for each {noun}.") from None
-    if labelled:
-        positions = locate(distinct(frame.index, source, noun), labels, source, among)
-    else:
-        positions = unlabelled_positions(len(frame), labels, source, among)
-    if len(positions) < len(labels):
-        absent = labels[np.setdiff1d(np.arange(len(labels)), positions)[0]]
-        raise InputError(f"{source} has no row for the {noun} {show(absent)}. Add one.")
-    frame = frame.iloc[np.argsort(positions)].set_axis(labels)
-
-    columns: list[tuple[str, np.ndarray]] = []
-    for name, column in frame.items():
-        title = f"{noun}_{name}" if isinstance(name, int) else str(name)
-        columns += _coded(title, column, source, noun)
-    if not columns:
-        return None
-    names, values = zip(*columns, strict=True)
-    distinct(names, source, "column")
-    return Covariates(np.column_stack(values), names)
+    return len(frame), [(name, column.array) for name, column in frame.items()]
 
 
-def _coded(name: str, column: pd.Series, source: str, noun: str) -> list[tuple[str, np.ndarray]]:
+def _coded(
+    name: str, column: Any, labels: pd.Index, source: str, noun: str
+) -> list[tuple[str, np.ndarray]]:
     if column.dtype.kind in "mM":
-        column = (column - column.min()).dt.total_seconds()
-    numeric = column.dtype.kind in "biuf"
-    values = column.to_numpy(float, na_value=np.nan) if numeric else column.to_numpy()
-    if (unusable := ~np.isfinite(values) if numeric else pd.isna(values)).any():
+        column = (column - column.min()).total_seconds()
+    unusable = pd.isna(column)
+    if (numeric := column.dtype.kind in "biuf") and not unusable.any():
+        column = np.asarray(column, dtype=float)
+        unusable = np.isinf(column)
+    if unusable.any():
         raise InputError(
-            f"{source}, row {show(column.index[unusable.argmax()])}, column {show(name)}: the "
+            f"{source}, row {show(labels[unusable.argmax()])}, column {show(name)}: the "
             "value is missing or infinite. Fill it in, or leave the column out."
         )
     if numeric:
-        return [(name, values if np.isin(values, (0, 1)).all() else _standardized(values))]
+        return [(name, column if ((column == 0) | (column == 1)).all() else _standardized(column))]
 
     categorical = pd.Categorical(column).remove_unused_categories()
     categories = categorical.categories

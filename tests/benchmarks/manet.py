@@ -64,12 +64,13 @@ def scores(datasets, answers):
     rows = []
     for data, answer in zip(datasets, answers, strict=True):
         draws = np.reshape(answer["draws"], (1, len(answer["draws"]), -1))
-        ess = diagnose(draws)["ess_bulk"].min()
+        ess, tail_ess = diagnose(draws)[["ess_bulk", "ess_tail"]].min()
         rows.append(
             {
                 "cpu_seconds": answer["cpu"],
                 "ari": affinet.ari(data.heirs, answer["heirs"]),
                 "smallest_ess": ess,
+                "smallest_tail_ess": tail_ess,
                 "ess_per_second": ess / answer["cpu"],
             }
         )

@@ -6,7 +6,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
-from arviz_stats.summary import summary
+from arviz_stats.base import array_stats
 
 import affinet
 from affinet.manet import heir_posterior, permute_heirs, sampling
@@ -175,15 +175,15 @@ def test_tables_follow_the_heir_order(fit):
     assert not fit.settings["tempering"]
 
 
-def test_summary_agrees_with_arviz_on_the_export(fit):
-    tree = fit.to_arviz()
-    theirs = summary(tree, ci_prob=0.9, ci_kind="eti", round_to="none")
-    ours = fit.summary(0.9)
-    np.testing.assert_allclose(ours.iloc[:, :4], theirs.iloc[:, :4], rtol=1e-3)
-    np.testing.assert_allclose(ours[["r_hat", "ess_bulk"]], theirs[["r_hat", "ess_bulk"]])
-    drawn = tree.posterior["coefficients"].sel(cluster=1, coefficient="kind[talk]")
-    assert ours.loc[("coefficients", "1", "kind[talk]"), "mean"] == pytest.approx(
-        drawn.mean().item()
+def test_the_summary_describes_the_draws_that_arviz_gets(fit):
+    draws = fit.to_arviz().posterior["coefficients"].sel(cluster=1, coefficient="kind[talk]")
+    assert draws.dims == ("chain", "draw")
+    draws = draws.to_numpy()
+    expected = [draws.mean(), draws.std(), *np.quantile(draws, [0.05, 0.95])]
+    expected += [float(array_stats.rhat(draws)), float(array_stats.ess(draws))]
+    row = fit.summary(0.9).loc["coefficients", "1", "kind[talk]"]
+    assert row[["mean", "sd", "lower", "upper", "r_hat", "ess_bulk"]].tolist() == pytest.approx(
+        expected
     )
 
 

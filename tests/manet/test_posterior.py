@@ -23,7 +23,7 @@ def sorted_attendance(fit):
 @pytest.mark.parametrize("tempering", [False, True])
 def test_exact_matches_enumeration(tempering):
     exact = reference("tiny-exact-posterior")
-    fit = affinet.fit_manet(exact["attendance"], iterations=30_000, tempering=tempering)
+    fit = affinet.fit_manet(exact["attendance"], iterations=30_000, tempering=tempering, threads=1)
     smaller, larger = sorted_attendance(fit)
     within = {"abs": 0.005}
     overlap = fit.heir_probabilities[3].tolist()

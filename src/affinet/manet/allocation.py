@@ -25,6 +25,8 @@ from affinet.manet.streams import uniforms
 # Stands for log 0, but gives 0 when multiplied by a count of zero.
 IMPOSSIBLE = -1e200
 
+_ACTORS_IN_CACHE = 32
+
 
 class Heirs(NamedTuple):
     """The heirs of a model, the empty one first. A Bernoulli mixture has only K + 1."""
@@ -137,20 +139,22 @@ def score_group(cells: Cells, group: int, allocation: Allocation) -> None:
     """log f(y | heir) for one group's actors, left in ``allocation.probabilities``."""
     outcomes, log_chances = cells.outcomes, allocation.log_chances
     scores, last = allocation.probabilities, len(log_chances) - 1
-    for actor in range(cells.group_starts[group], cells.group_starts[group + 1]):
+    end = cells.group_starts[group + 1]
+    for batch in range(cells.group_starts[group], end, _ACTORS_IN_CACHE):
         # Three heirs at a time share each load of the outcomes.
         for first in range(1, last + 1, 3):
             second, third = min(first + 1, last), min(first + 2, last)
-            of_first = of_second = of_third = repeat(0.0)
-            for c in range(0, outcomes.shape[2], LANES):
-                for outcome in range(2):
-                    count = load(outcomes, (actor, outcome, c))
-                    of_first += count * load(log_chances, (first, outcome, c))
-                    of_second += count * load(log_chances, (second, outcome, c))
-                    of_third += count * load(log_chances, (third, outcome, c))
-            scores[first, actor] = lane_sum(of_first)
-            scores[second, actor] = lane_sum(of_second)
-            scores[third, actor] = lane_sum(of_third)
+            for actor in range(batch, min(batch + _ACTORS_IN_CACHE, end)):
+                of_first = of_second = of_third = repeat(0.0)
+                for c in range(0, outcomes.shape[2], LANES):
+                    for outcome in range(2):
+                        count = load(outcomes, (actor, outcome, c))
+                        of_first += count * load(log_chances, (first, outcome, c))
+                        of_second += count * load(log_chances, (second, outcome, c))
+                        of_third += count * load(log_chances, (third, outcome, c))
+                scores[first, actor] = lane_sum(of_first)
+                scores[second, actor] = lane_sum(of_second)
+                scores[third, actor] = lane_sum(of_third)
 
 
 @step

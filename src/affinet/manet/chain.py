@@ -13,7 +13,7 @@ from affinet.manet.cells import ABSENT, ATTENDED, Grouping
 from affinet.manet.hamiltonian import Hamiltonian
 from affinet.manet.latent_normals import LatentNormals
 from affinet.manet.priors import Priors
-from affinet.manet.record import new_record
+from affinet.manet.record import clear_record, new_record
 from affinet.manet.regression import new_arrows, new_regression
 from affinet.manet.streams import uniform_streams
 from affinet.manet.sweep import Parents, run_sweeps
@@ -70,13 +70,14 @@ class Replica(NamedTuple):
 
 
 class Chain:
-    """A chain runs in stages, such as a pilot. Each stage has its own burn-in and record."""
+    """A chain runs in stages, such as a pilot. Each stage has its own burn-in and sums."""
 
     def __init__(self, target: Target, rng: np.random.Generator) -> None:
         self.target, self.rng = target, rng
         self.cells = target.grouping.cells
         self.streams = uniform_streams(rng)
         self.replicas = [self._new_replica(tempered=False)]
+        self.record = new_record(target.heirs, len(self.cells.idle))
         self.ladder = Ladder(1)
         self.pace = 1  # sweeps per iteration
 
@@ -112,19 +113,14 @@ class Chain:
             allocation.weights[: len(position.weights)] = position.weights
             parents.values[:] = position.values
 
-    def begin(
-        self,
-        burn_in: int,
-        reference: np.ndarray | None = None,
-        draws: tuple[np.ndarray, np.ndarray] | None = None,
-        thin: int = 1,
-    ) -> None:
-        """Open a stage. Without a reference it keeps its labels, and without draws only sums."""
-        if reference is None:
-            reference = np.zeros((self.target.n_clusters, len(self.cells.idle)))
-        weights, values = draws or (np.empty((0, 0)), np.empty((0, 0, 0)))
-        self.record = new_record(self.target.heirs, reference, weights, values)
+    def begin(self, burn_in: int, thin: int = 1) -> None:
+        """Open a stage."""
+        clear_record(self.record)
         self.sweep, self.burn_in, self.thin = 0, burn_in * self.pace, thin * self.pace
+
+    def keep_draws(self, reference: np.ndarray, weights: np.ndarray, values: np.ndarray) -> None:
+        """From now on, match labels to the reference and write the draws into these arrays."""
+        self.record = self.record._replace(reference=reference, weights=weights, values=values)
 
     def advance(self, iterations: int) -> None:
         end, ladder = self.sweep + iterations * self.pace, self.ladder

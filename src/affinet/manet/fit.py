@@ -85,20 +85,23 @@ def fit_manet(
     if not isinstance(priors, Priors):
         raise InputError(f"priors must be an affinet.Priors, not {priors!r}.")
     schedule = _schedule(chains, iterations, burn_in, thin, threads, tempering)
-    given_generator = isinstance(seed, np.random.Generator)
-    entropy = seed.integers(2**63) if given_generator else whole_number("seed", seed, 0)
+    if isinstance(seed, np.random.Generator):
+        seed = int(seed.integers(2**53))
+    seed = whole_number("seed", seed, 0)
     data = as_attendance(attendance, actors, events)
     _check_size(data, candidates[-1], schedule.chains)
 
     design = design_of(data)
     grouping = group_data(data, design, combine)
     heirs = {k: list_heirs(k, overlap, priors.concentrations(k)) for k in candidates}
-    report = _reporter(progress, len(candidates) * schedule.chains * (WARM_UP_SWEEPS + iterations))
+    report = _reporter(
+        progress, len(candidates) * schedule.chains * (WARM_UP_SWEEPS + schedule.iterations)
+    )
     dics: dict[int, float] = {}
     best: Posterior | None = None
     for k in candidates:
         # Each K has its own seed, so its fit does not depend on the other candidates.
-        rng = np.random.default_rng([entropy, k])
+        rng = np.random.default_rng([seed, k])
         latest = sample(Target(grouping, heirs[k], priors, combine, sampler), schedule, rng, report)
         dics[k] = latest.dic
         best = latest if best is None or latest.dic < best.dic else best
@@ -121,7 +124,7 @@ def fit_manet(
             "iterations": schedule.iterations,
             "burn_in": schedule.burn_in,
             "thin": best.thin,
-            "seed": int(entropy),
+            "seed": seed,
         },
     )
 

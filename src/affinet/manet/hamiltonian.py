@@ -31,8 +31,11 @@ from affinet.manet.regression import (
 )
 
 _TARGET_ACCEPTANCE = 0.8
+# In radians of the orbit of a standard normal. A quarter turn would give an independent draw.
+# Going further offsets the pull of the allocations back towards the previous draw.
+_TRAJECTORY = 2.4
 _MAX_STEPS = 32
-_LONGEST_STRETCH = 8
+_LONGEST_STRETCH = 6
 _FIRST_STEP_SIZE = 0.5
 # After the first few sweeps, the information is measured once in this many.
 _MEASURE_EVERY = 8
@@ -53,10 +56,13 @@ class Hamiltonian(NamedTuple):
 
 
 @step
-def log_density(
-    parents: Hamiltonian, heirs: Heirs, tally: Tally, power: float
+def _log_density(
+    parents: Hamiltonian, heirs: Heirs, tally: Tally, power: float, at_an_end: bool
 ) -> tuple[float, float]:
-    """The proposal's log density and log-likelihood. The gradient is left in ``direction``."""
+    """The proposal's log density and log-likelihood. The gradient is left in ``direction``.
+
+    Between a trajectory's ends only the gradient is needed, and the rest is skipped.
+    """
     model, coefficients = parents.regression, parents.proposal
     set_effects(model, coefficients)
     clear_sums(model)
@@ -69,7 +75,8 @@ def log_density(
             log_attend, log_stay, rise, fall = probit(lowest)
             attended = load(tally.counts, (row, ATTENDED, c))
             absent = load(tally.counts, (row, ABSENT, c))
-            log_likelihood += attended * log_attend + absent * log_stay
+            if at_an_end:
+                log_likelihood += attended * log_attend + absent * log_stay
             add_value(model, power * (attended * rise - absent * fall), owner, tally.groups[row], c)
     project_values(model, parents.direction)
 
@@ -170,24 +177,26 @@ def hamiltonian_step(
     if 0 <= tuning < _MEASURE_EVERY or (tuning > 0 and tuning % _MEASURE_EVERY == 0):
         _measure_information(parents, heirs, tally, 1 / (1 + tuning / (4 * _MEASURE_EVERY)))
 
-    # A quarter turn gives an independent draw. The jitter keeps a chain from falling into step.
-    n_steps = min(math.ceil(0.5 * math.pi / parents.step_size[0]), _MAX_STEPS)
-    size = parents.step_size[0] * (0.7 + 0.6 * rng.random())
+    n_steps = round(min(_TRAJECTORY / parents.step_size[0], _MAX_STEPS))
+    # The jitter keeps a chain from falling into step with an orbit.
+    size = parents.step_size[0] * (0.8 + 0.4 * rng.random())
     if parents.tempered:
         n_steps *= 1 + int(rng.random() * _LONGEST_STRETCH)
+    # With these in place of size / 2 and size, leapfrog is exact for a standard normal.
+    kick, drift = math.tan(size / 2), math.sin(size)
     start, end, before, after = _refresh(parents, rng), 0.0, 0.0, 0.0
     for leap in range(n_steps + 1):
-        density, after = log_density(parents, heirs, tally, power)
+        density, after = _log_density(parents, heirs, tally, power, leap in (0, n_steps))
         if leap == 0:
             start, before = start - density, after
-        end = _kick(parents, size if 0 < leap < n_steps else size / 2) - density
+        end = _kick(parents, 2 * kick if 0 < leap < n_steps else kick) - density
         if leap < n_steps:
-            _drift(parents, size)
+            _drift(parents, drift)
     acceptance = math.exp(min(start - end, 0.0)) if end < np.inf else 0.0
 
     if tuning >= 0:
         change = math.exp((acceptance - _TARGET_ACCEPTANCE) / math.sqrt(1 + tuning))
-        parents.step_size[0] = min(parents.step_size[0] * change, 0.5 * math.pi)
+        parents.step_size[0] = min(parents.step_size[0] * change, _TRAJECTORY / 2)
     if rng.random() >= acceptance:
         return before
     for parent in range(len(parents.values)):

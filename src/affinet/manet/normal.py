@@ -36,11 +36,12 @@ def _tail(t: Lanes) -> tuple[Lanes, Lanes]:
     scale = 1.0 / (t + _SHIFT)
     u = (t - _SHIFT) * scale
     square = u * u
-    even, odd = repeat(0.0), repeat(0.0)
-    for power in range(14, -1, -2):
-        even = even * square + _SERIES[power]
-        odd = odd * square + _SERIES[power + 1]
-    return -0.5 * t * t - _LOG_ROOT_2_PI, (even + u * odd) * scale
+    series = repeat(0.0)
+    for power in range(12, -1, -4):  # four terms at a time, which need not wait for each other
+        low = _SERIES[power] + u * _SERIES[power + 1]
+        high = _SERIES[power + 2] + u * _SERIES[power + 3]
+        series = (low + square * high) + (square * square) * series
+    return -0.5 * t * t - _LOG_ROOT_2_PI, series * scale
 
 
 @step

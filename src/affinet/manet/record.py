@@ -29,25 +29,28 @@ class Record(NamedTuple):
     scaled_likelihoods: np.ndarray
 
 
-def new_record(
-    heirs: Heirs, reference: np.ndarray, weights: np.ndarray, values: np.ndarray
-) -> Record:
-    """An empty record, which will write its draws into ``weights`` and ``values``."""
-    n_clusters, n_actors = reference.shape
+def new_record(heirs: Heirs, n_actors: int) -> Record:
+    """A record with no room for draws, and a blank reference that changes no label."""
+    n_clusters = len(heirs.alone)
     log_likelihoods, peaks, scaled_likelihoods = aligned_zeros(3, n_actors)
-    peaks[:] = IMPOSSIBLE
     return Record(
-        reference=reference,
+        reference=aligned_zeros(n_clusters, n_actors),
         matching=new_matching(n_clusters),
         source=np.zeros(len(heirs.bits), np.int64),
         heir_of=np.searchsorted(heirs.bits, np.arange(2**n_clusters)),
-        weights=weights,
-        values=values,
+        weights=np.empty((0, 0)),
+        values=np.empty((0, 0, 0)),
         probabilities=aligned_zeros(len(heirs.bits), n_actors),
         log_likelihoods=log_likelihoods,
         peaks=peaks,
         scaled_likelihoods=scaled_likelihoods,
     )
+
+
+def clear_record(record: Record) -> None:
+    for sums in (record.probabilities, record.log_likelihoods, record.scaled_likelihoods):
+        sums.fill(0.0)
+    record.peaks.fill(IMPOSSIBLE)
 
 
 @step

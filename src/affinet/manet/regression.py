@@ -39,7 +39,7 @@ class Regression(NamedTuple):
     event_effects: np.ndarray  # parents × classes: μ + γ·w
     # Sums of a value over cells, first plain and then times each actor covariate.
     class_sums: np.ndarray  # parents × (1 + actor covariates) × classes
-    group_sums: np.ndarray  # parents × groups
+    group_sums: np.ndarray  # parents × groups × lanes, which are added up only when needed
 
 
 def new_regression(design: Design, n_clusters: int, priors: Priors) -> Regression:
@@ -56,7 +56,7 @@ def new_regression(design: Design, n_clusters: int, priors: Priors) -> Regressio
         actor_effects=np.zeros((n_clusters, n_groups)),
         event_effects=aligned_zeros(n_clusters, padded(n_classes)),
         class_sums=aligned_zeros(n_clusters, 1 + n_of_actors, padded(n_classes)),
-        group_sums=np.zeros((n_clusters, n_groups)),
+        group_sums=aligned_zeros(n_clusters, n_groups, LANES),
     )
 
 
@@ -122,10 +122,15 @@ def _share(value: Lanes, owner: Lanes, parent: int) -> Lanes:
 
 
 @step
+def _add(sums: np.ndarray, place: tuple[int, int, int], value: Lanes) -> None:
+    store(sums, place, load(sums, place) + value)
+
+
+@step
 def clear_sums(model: Regression) -> None:
     for parent in range(len(model.group_sums)):
         for group in range(model.group_sums.shape[1]):
-            model.group_sums[parent, group] = 0.0
+            store(model.group_sums, (parent, group, 0), 0.0)
         for a in range(model.class_sums.shape[1]):
             for c in range(0, model.class_sums.shape[2], LANES):
                 store(model.class_sums, (parent, a, c), 0.0)
@@ -136,8 +141,8 @@ def add_value(model: Regression, value: Lanes, owner: Lanes, group: int, c: int)
     """Add eight cells' values to the sums of the parents that own them."""
     for parent in range(len(model.group_sums)):
         share = _share(value, owner, parent)
-        model.group_sums[parent, group] += lane_sum(share)
-        store(model.class_sums, (parent, 0, c), load(model.class_sums, (parent, 0, c)) + share)
+        _add(model.group_sums, (parent, group, 0), share)
+        _add(model.class_sums, (parent, 0, c), share)
 
 
 @step
@@ -147,9 +152,7 @@ def add_weight(model: Regression, weight: Lanes, owner: Lanes, group: int, c: in
     for parent in range(len(model.group_sums)):
         share = _share(weight, owner, parent)
         for a in range(model.actor_values.shape[1]):
-            place = (parent, 1 + a, c)
-            total = load(model.class_sums, place) + share * model.actor_values[group, a]
-            store(model.class_sums, place, total)
+            _add(model.class_sums, (parent, 1 + a, c), share * model.actor_values[group, a])
 
 
 @step
@@ -163,10 +166,10 @@ def project_values(model: Regression, result: np.ndarray) -> None:
         for c in range(len(w)):
             result[parent, model.intercept_of[c]] += model.class_sums[parent, 0, c]
         for a in range(x.shape[1]):
-            total = 0.0
+            totals = repeat(0.0)
             for group in range(len(x)):
-                total += model.group_sums[parent, group] * x[group, a]
-            result[parent, beta + a] = total
+                totals += load(model.group_sums, (parent, group, 0)) * x[group, a]
+            result[parent, beta + a] = lane_sum(totals)
         for e in range(w.shape[1]):
             total = 0.0
             for c in range(len(w)):
@@ -185,9 +188,9 @@ def project_weights(model: Regression, kept: float, arrows: np.ndarray) -> None:
             for column in range(arrow.shape[1]):
                 arrow[row, column] *= kept
         for group in range(len(x)):
+            weight = lane_sum(load(model.group_sums, (parent, group, 0)))
             for a in range(x.shape[1]):
                 for other in range(a + 1):
-                    weight = model.group_sums[parent, group]
                     arrow[1 + a, beta + other] += weight * x[group, a] * x[group, other]
         for c in range(len(w)):
             for row in range(len(sums)):

@@ -1,6 +1,8 @@
 """Running all chains of one fit: pilots, a common labelling, then the draws."""
 
+import functools
 import math
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -55,15 +57,15 @@ def sample(
     weights, values, thin = _room_for_draws(target, schedule)
     chains = [Chain(target, own) for own in rng.spawn(schedule.chains)]
 
-    def advance(sweeps: int, counted: bool = True) -> None:
+    def advance(iterations: int, counted: bool = True) -> None:
         # Chains share nothing, so the number of threads cannot change a result.
         per_round = max(
             1,
             _WORK_PER_ROUND // (_work_per_sweep(target) * len(chains[0].replicas) * chains[0].pace),
         )
-        for done in range(0, sweeps, per_round):
-            length = min(per_round, sweeps - done)
-            map_threads(lambda chain, n=length: chain.advance(n), chains, schedule.threads)
+        for done in range(0, iterations, per_round):
+            length = min(per_round, iterations - done)
+            map_threads(operator.methodcaller("advance", length), chains, schedule.threads)
             report(length * len(chains) * counted)
 
     _start_from_best_pilots(chains, advance)
@@ -76,7 +78,8 @@ def sample(
         advance(_LADDER_TUNING, counted=False)
 
     for chain, *draws in zip(chains, weights, values, strict=True):
-        chain.begin(schedule.burn_in, reference, tuple(draws), thin)
+        chain.keep_draws(reference, *draws)
+        chain.begin(schedule.burn_in, thin)
     advance(schedule.iterations)
 
     if target.combine == "max":
@@ -152,7 +155,9 @@ def _reference(chains: list[Chain]) -> np.ndarray:
 def _heir_probabilities(chains: list[Chain]) -> np.ndarray:
     target = chains[0].target
     order = target.grouping.actor_order
-    sums = sum(chain.record.probabilities for chain in chains)[:, : len(order)]
+    sums = functools.reduce(np.add, (chain.record.probabilities for chain in chains))[
+        :, : len(order)
+    ]
     probabilities = np.zeros((len(order), 2**target.n_clusters))
     probabilities[order[:, None], target.heirs.bits] = (sums / sums.sum(axis=0)).T
     return probabilities

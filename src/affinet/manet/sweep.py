@@ -44,11 +44,9 @@ def _by_type_of_parents(steps: dict[type, Any]) -> Any:
     def chosen(*arguments: Any) -> None:
         raise NotImplementedError("This step exists only in compiled code.")
 
-    @overload(
-        chosen,
-        strict=False,
-        jit_options={"error_model": "numpy", "_nrt": False, "forceinline": True},
-    )
+    options: Any = {"error_model": "numpy", "_nrt": False, "forceinline": True}
+
+    @overload(chosen, strict=False, jit_options=options)
     def choose(*arguments: Any) -> Any:
         return steps[arguments[0].instance_class].py_func
 

@@ -28,11 +28,13 @@ class Options:
     chains: int = 1
     iterations: int = 10_000
     burn_in: int = 4_000
+    tempering: bool | None = None
 
     def __post_init__(self) -> None:
         counts("n_clusters", self.n_clusters)
         one_of("combine", self.combine, ("min", "max"))
         one_of("sampler", self.sampler, ("exact", "published"))
+        one_of("tempering", self.tempering, (None, False, True))
         for name in "covariates", "overlap":
             one_of(name, getattr(self, name), (False, True))
         for name, minimum in ("draws", 0), ("chains", 1), ("burn_in", 0):

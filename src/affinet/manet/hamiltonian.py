@@ -14,19 +14,19 @@ from typing import NamedTuple
 import numpy as np
 
 from affinet.compilation import step
-from affinet.lanes import LANES, lane_sum, load, repeat
+from affinet.lanes import LANES, lane_sum, repeat
 from affinet.manet.allocation import Heirs, Tally
 from affinet.manet.arrow import factorize, solve_lower, solve_upper
-from affinet.manet.cells import ABSENT, ATTENDED
 from affinet.manet.normal import probit
 from affinet.manet.regression import (
     Regression,
     add_value,
     add_weight,
     clear_sums,
-    lowest_parent,
+    is_informative,
     project_values,
     project_weights,
+    read_cells,
     set_effects,
 )
 
@@ -68,13 +68,11 @@ def _log_density(
     clear_sums(model)
     log_likelihood = repeat(0.0)
     for row in range(len(tally.heirs)):
-        if tally.heirs[row] == 0 or tally.sizes[row] == 0:
+        if not is_informative(tally, row):
             continue
         for c in range(0, tally.counts.shape[2], LANES):
-            lowest, owner = lowest_parent(model, heirs.bits[tally.heirs[row]], tally.groups[row], c)
+            lowest, owner, attended, absent = read_cells(model, heirs, tally, row, c)
             log_attend, log_stay, rise, fall = probit(lowest)
-            attended = load(tally.counts, (row, ATTENDED, c))
-            absent = load(tally.counts, (row, ABSENT, c))
             if at_an_end:
                 log_likelihood += attended * log_attend + absent * log_stay
             add_value(model, power * (attended * rise - absent * fall), owner, tally.groups[row], c)
@@ -107,13 +105,11 @@ def _measure_information(parents: Hamiltonian, heirs: Heirs, tally: Tally, share
     model = parents.regression
     clear_sums(model)
     for row in range(len(tally.heirs)):
-        if tally.heirs[row] == 0 or tally.sizes[row] == 0:
+        if not is_informative(tally, row):
             continue
         for c in range(0, tally.counts.shape[2], LANES):
-            lowest, owner = lowest_parent(model, heirs.bits[tally.heirs[row]], tally.groups[row], c)
+            lowest, owner, attended, absent = read_cells(model, heirs, tally, row, c)
             _, _, rise, fall = probit(lowest)
-            attended = load(tally.counts, (row, ATTENDED, c))
-            absent = load(tally.counts, (row, ABSENT, c))
             weight = share * (attended + absent) * rise * fall
             add_weight(model, weight, owner, tally.groups[row], c)
     project_weights(model, 1 - share, parents.information)

@@ -15,9 +15,10 @@ from affinet.manet.regression import (
     add_value,
     add_weight,
     clear_sums,
-    lowest_parent,
+    is_informative,
     project_values,
     project_weights,
+    read_cells,
 )
 
 
@@ -37,12 +38,10 @@ def _set_precision(parents: LatentNormals, heirs: Heirs, tally: Tally) -> None:
     model = parents.regression
     clear_sums(model)
     for row in range(len(tally.heirs)):
-        if tally.heirs[row] == 0 or tally.sizes[row] == 0:
+        if not is_informative(tally, row):
             continue
         for c in range(0, tally.counts.shape[2], LANES):
-            _, owner = lowest_parent(model, heirs.bits[tally.heirs[row]], tally.groups[row], c)
-            attended = load(tally.counts, (row, ATTENDED, c))
-            absent = load(tally.counts, (row, ABSENT, c))
+            _, owner, attended, absent = read_cells(model, heirs, tally, row, c)
             add_weight(model, attended + absent, owner, tally.groups[row], c)
     project_weights(model, 0.0, parents.precision)
 
@@ -55,10 +54,10 @@ def _draw_latents(
     model, cells = parents.regression, parents.cells
     clear_sums(model)
     for row in range(len(tally.heirs)):
-        if tally.heirs[row] == 0 or tally.sizes[row] == 0:
+        if not is_informative(tally, row):
             continue
         for c in range(0, tally.counts.shape[2], LANES):
-            lowest, owner = lowest_parent(model, heirs.bits[tally.heirs[row]], tally.groups[row], c)
+            lowest, owner, _, _ = read_cells(model, heirs, tally, row, c)
             store(cells, (0,), lowest)
             for lane in range(LANES):
                 predictor, total = cells[lane], 0.0

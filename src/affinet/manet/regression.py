@@ -21,7 +21,7 @@ from affinet.lanes import (
     store,
     where_less,
 )
-from affinet.manet.allocation import Heirs
+from affinet.manet.allocation import Heirs, Tally
 from affinet.manet.cells import ABSENT, ATTENDED
 from affinet.manet.design import Design
 from affinet.manet.normal import probit
@@ -105,15 +105,25 @@ def tabulate_probits(parents: Any, group: int, heirs: Heirs, log_chances: np.nda
 
 
 @step
-def lowest_parent(model: Regression, bits: int, group: int, c: int) -> tuple[Lanes, Lanes]:
-    """For eight classes: the lowest η among an heir's parents, and whose it is (the paper's s)."""
+def is_informative(tally: Tally, row: int) -> bool:
+    """Whether a row of the tally has actors, and they have a parent."""
+    return tally.heirs[row] > 0 and tally.sizes[row] > 0
+
+
+@step
+def read_cells(
+    model: Regression, heirs: Heirs, tally: Tally, row: int, c: int
+) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    """For eight classes: the lowest η of the row's parents, whose it is (s), and the two counts."""
+    bits, group = heirs.bits[tally.heirs[row]], tally.groups[row]
     lowest, owner = repeat(np.inf), repeat(0.0)
     for parent in range(len(model.actor_effects)):
         effect = model.actor_effects[parent, group] if bits >> parent & 1 else np.inf
         predictor = effect + load(model.event_effects, (parent, c))
         owner = where_less(predictor, lowest, parent, owner)
         lowest = minimum(predictor, lowest)
-    return lowest, owner
+    attended, absent = load(tally.counts, (row, ATTENDED, c)), load(tally.counts, (row, ABSENT, c))
+    return lowest, owner, attended, absent
 
 
 @step

@@ -53,20 +53,18 @@ class Posterior:
 def sample(
     target: Target, schedule: Schedule, rng: np.random.Generator, report: Callable[[int], None]
 ) -> Posterior:
-    """Run the chains. ``report`` is told how many sweeps, over all chains, have just finished."""
+    """Run the chains. ``report`` is told how many iterations, over all chains, have just finished."""
     weights, values, thin = _room_for_draws(target, schedule)
     chains = [Chain(target, own) for own in rng.spawn(schedule.chains)]
 
     def advance(iterations: int, counted: bool = True) -> None:
         # Chains share nothing, so the number of threads cannot change a result.
-        per_round = max(
-            1,
-            _WORK_PER_ROUND // (_work_per_sweep(target) * len(chains[0].replicas) * chains[0].pace),
-        )
+        sweeps_per_iteration = len(chains[0].replicas) * chains[0].pace
+        per_round = max(1, _WORK_PER_ROUND // (_work_per_sweep(target) * sweeps_per_iteration))
         for done in range(0, iterations, per_round):
             length = min(per_round, iterations - done)
             map_threads(operator.methodcaller("advance", length), chains, schedule.threads)
-            report(length * len(chains) * counted)
+            report(length * len(chains) if counted else 0)
 
     _start_from_best_pilots(chains, advance)
     reference = _reference(chains)
@@ -117,7 +115,7 @@ def _work_per_sweep(target: Target) -> int:
 
 
 def _needs_tempering(chains: list[Chain]) -> bool:
-    """Whether the pilots found nested clusters, in a fit small enough to run five times over."""
+    """Whether the pilots found nested clusters, in a fit small enough to take ten times as long."""
     target, n_actors = chains[0].target, len(chains[0].cells.outcomes)
     if target.sampler != "exact" or _work_per_sweep(target) > _MOST_WORK_TO_TEMPER:
         return False
@@ -155,9 +153,9 @@ def _reference(chains: list[Chain]) -> np.ndarray:
 def _heir_probabilities(chains: list[Chain]) -> np.ndarray:
     target = chains[0].target
     order = target.grouping.actor_order
-    sums = functools.reduce(np.add, (chain.record.probabilities for chain in chains))[
-        :, : len(order)
-    ]
+    sums = functools.reduce(
+        np.add, (chain.record.probabilities[:, : len(order)] for chain in chains)
+    )
     probabilities = np.zeros((len(order), 2**target.n_clusters))
     probabilities[order[:, None], target.heirs.bits] = (sums / sums.sum(axis=0)).T
     return probabilities

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -46,13 +47,30 @@ def map_threads(
     return list(each_result(function, items, threads))
 
 
-@contextmanager
-def serial_blas() -> Iterator[None]:
-    """Keep BLAS on the calling thread. Its own threads spin, and can change how sums round."""
-    with _blas().limit(limits=1):
-        yield
+class _SerialBlas:
+    """The limit is global, so overlapping fits share it, and the last one out lifts it."""
+
+    def __init__(self) -> None:
+        self._lock, self._users = threading.Lock(), 0
+
+    @functools.cached_property
+    def _libraries(self) -> ThreadpoolController:
+        return ThreadpoolController().select(user_api="blas")
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        """Keep BLAS on the calling thread. Its own threads spin, and can change how sums round."""
+        with self._lock:
+            if self._users == 0:
+                self._limit = self._libraries.limit(limits=1)
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if self._users == 0:
+                    self._limit.restore_original_limits()
 
 
-@functools.cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
+serial_blas = _SerialBlas()

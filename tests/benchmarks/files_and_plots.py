@@ -33,7 +33,9 @@ def prepare(n, folder):
         pd.DataFrame(pairs).to_csv(folder / name, index=False)
 
     levels = tuple(
-        Level(network, np.eye(BLOCKS)[blocks], rate, gamma, np.array([even, even]))
+        Level(
+            network, np.eye(BLOCKS)[blocks], rate, gamma, np.array([even, even]), np.ones_like(rate)
+        )
         for network, blocks, rate, gamma in zip(
             read(folder).networks, data.blocks, rates, [mixing, None], strict=True
         )

@@ -55,7 +55,7 @@ def test_more_blocks_than_the_data_hold(name):
     fit = affinet.fit_multilevel([NETWORKS[name][0]] * 2, [np.eye(12)], n_blocks=[3, 12])
     assert fit.n_blocks == (3, 12)
     assert_sound(fit)
-    assert np.isfinite(fit.intervals(5)[["lower", "upper"]].to_numpy()).all()
+    assert np.isfinite(fit.intervals(9, 0.8)[["lower", "upper"]].to_numpy()).all()
 
 
 def test_with_nobody_affiliated_the_levels_are_independent():

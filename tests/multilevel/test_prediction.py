@@ -41,6 +41,20 @@ def test_predictions_match_the_dense_matrix(batch, seed):
             assert not table.duplicated(["source", "target"]).any()
 
 
+def test_a_hub_does_not_make_the_ranking_visit_every_dyad(monkeypatch):
+    ties = affinet.simulate_sbm(5000, [[0.002]], [1]).networks[0].ties.tolil()
+    ties[0, 1:] = ties[1:, 0] = 1
+    fit, visited, non_ties = affinet.fit_sbm(ties.tocsr()), [], prediction._non_ties
+
+    def counting(*arguments):
+        visited.append(non_ties(*arguments))
+        return visited[-1]
+
+    monkeypatch.setattr(prediction, "_non_ties", counting)
+    assert len(fit.missing_links(10)) == 10
+    assert sum(batch.size for batch in visited) < 5000**2 / 10
+
+
 def test_hidden_ties_are_predicted_nearly_as_well_as_by_the_truth():
     data = paper_design(0, epsilon=3, unobserved=0.2)
     imputed = affinet.fit_multilevel(data.networks, data.affiliations).levels[0].imputed()

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import affinet
+from tests.multilevel import dense
 from tests.multilevel.calibration import coverage
 from tests.multilevel.cases import paper_design, planted, silence
 
@@ -10,13 +11,14 @@ def test_bootstrap_intervals_cover_the_truth_and_no_more_than_they_should():
     assert 0.68 < coverage(25, 60, 0.8, multiple=0.3, unobserved=0.1).mean(axis=None) < 0.9
 
 
-def test_non_respondents_widen_the_intervals():
+@pytest.mark.parametrize("respondents", [120, 30])
+def test_intervals_of_clear_blocks_are_as_wide_as_binomial_ones(respondents):
     (network,) = affinet.simulate_sbm(120, planted(0.6, 0.1, 2), [0.5, 0.5], directed=True).networks
-    tables = [
-        affinet.fit_sbm(n).intervals(100) for n in (network, silence(network, np.arange(120) >= 30))
-    ]
-    full, quarter = ((table["upper"] - table["lower"]).mean() for table in tables)
-    assert quarter / full == pytest.approx(2, abs=0.4)
+    fit = affinet.fit_sbm(silence(network, np.arange(120) >= respondents))
+    members, table = np.eye(2)[fit.blocks], fit.intervals(400)
+    dyads = (members.T @ dense.observed(fit.network) @ members).ravel()
+    binomial = 2 * 1.96 * np.sqrt(table["estimate"] * (1 - table["estimate"]) / dyads)
+    np.testing.assert_allclose(table["upper"] - table["lower"], binomial, rtol=0.2)
 
 
 def test_an_estimate_of_zero_gets_an_interval_of_some_width():
@@ -43,3 +45,39 @@ def test_a_fit_prints_its_verdict_and_blocks():
     for text in repr(fit), fit._repr_html_():
         assert "The levels are interdependent (permutation p = 0.001)" in text
         assert "60 nodes, undirected, Bernoulli; 3 blocks" in text
+
+
+def test_a_parameter_without_data_is_the_density_and_could_be_anything():
+    data = affinet.simulate_sbm(100, planted(0.6, 0.1, 2), [0.5, 0.5], directed=True)
+    network = silence(data.networks[0], data.blocks[0] == 1)
+    fit = affinet.fit_sbm(network)
+    silent = fit.blocks[~network.responded].mode()[0]
+    np.testing.assert_allclose(
+        fit.connectivity.loc[silent], network.ties.nnz / network.responded.sum() / 99
+    )
+    table = fit.intervals(50)
+    assert ((table["upper"] - table["lower"] == 1) == (table["row"] == silent)).all()
+    assert "no observed dyad" in repr(fit)
+
+    data = paper_design(0, unaffiliated=1.0)
+    table = affinet.fit_multilevel(data.networks, data.affiliations).intervals(9, 0.8)
+    assert ((table["upper"] - table["lower"] == 1) == (table["parameter"] == "mixing")).all()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"replicates": 38}, "at least 39"),
+        ({"confidence": "95%"}, "between 0 and 1"),
+        ({"confidence": 1}, "below 1"),
+    ],
+)
+def test_intervals_that_cannot_be_had_are_refused(options, message):
+    with pytest.raises(affinet.InputError, match=message):
+        affinet.fit_sbm(1 - np.eye(5)).intervals(**options)
+
+
+def test_a_p_value_of_one_for_want_of_blocks_is_not_shown_as_evidence():
+    data = paper_design(0, epsilon=0)
+    fit = affinet.fit_multilevel(data.networks, data.affiliations)
+    assert "no permutation test: on its own, level 0 has one block" in repr(fit)

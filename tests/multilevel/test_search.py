@@ -92,6 +92,20 @@ def test_faint_blocks_show_with_the_other_levels_help():
     assert np.mean(gains) > 0.25
 
 
+@pytest.mark.parametrize("silent", [0, 0.5])
+def test_the_search_keeps_up_with_a_start_at_the_truth_on_irregular_networks(silent):
+    shortfalls = []
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        alpha, shares = 0.4 * rng.random((5, 5)) ** 3, rng.dirichlet(np.full(5, 2))
+        data = affinet.simulate_sbm(400, alpha, shares, directed=True, seed=rng)
+        network = silence(data.networks[0], rng.random(400) < silent)
+        shortfalls.append(
+            affinet.fit_sbm(network, start=data.blocks[0]).icl - affinet.fit_sbm(network).icl
+        )
+    assert np.mean(np.array(shortfalls) < 3) >= 0.95
+
+
 def test_hubs_are_found_from_any_seed():
     club = nx.to_numpy_array(nx.karate_club_graph(), weight=None)
     hubs = affinet.partition_icl([club], [], [club.sum(axis=0) >= 9])
@@ -151,7 +165,12 @@ def test_threads_do_not_change_the_result():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"n_blocks": [2]}, "one entry for each of the 2 levels"),
+        ({"n_blocks": [2]}, "1 values for 2 levels"),
+        ({"n_blocks": {1: 3, 2: 3}}, "a count, a range or None"),
+        ({"seed": -1}, "seed must be"),
+        ({"start": 3}, "one entry for each of the 2 levels"),
+        ({"start": [[[0], 1], [0] * 60]}, "a block for each node"),
+        ({"progress": True}, "must be a function"),
         ({"n_blocks": [0, 2]}, "at least 1"),
         ({"n_blocks": [2, 61]}, "61 blocks on a level of 60 nodes"),
         ({"n_blocks": [65, 2]}, "at most 64"),

@@ -45,7 +45,7 @@ def test_vem_ends_at_the_fixed_point_of_the_slides(seed):
     levels = levels_of(solution)
     for at, level in enumerate(levels):
         tau, network = level.block_probabilities, level.network
-        density = dense.log_density(network, level.connectivity_matrix)
+        density = dense.log_density(network, dense.connectivity(network, tau))
         score = np.einsum("jr,ijqr->iq", tau, density)
         if network.directed:
             score += np.einsum("jr,jirq->iq", tau, density)

@@ -46,3 +46,17 @@ def per_level(name: str, value: Any, n_levels: int) -> list[Any]:
             "Give one for each level, lowest first."
         )
     return list(value)
+
+
+def generator(seed: Any) -> np.random.Generator:
+    """The caller's own generator, or a new one from a whole number."""
+    if isinstance(seed, np.random.Generator):
+        return seed
+    return np.random.default_rng(whole_number("seed", seed, 0))
+
+
+def fraction(name: str, value: Any) -> float:
+    """``value`` as a float from 0 to 1."""
+    if not isinstance(value, int | float | np.integer | np.floating) or not 0 <= value <= 1:
+        raise InputError(f"{name} must be one number between 0 and 1, not {value!r}.")
+    return float(value)

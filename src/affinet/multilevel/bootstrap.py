@@ -11,7 +11,7 @@ from scipy.optimize import linear_sum_assignment
 from affinet.inputs.validated import Adjacency, Hierarchy
 from affinet.multilevel.analysis import Analysis
 from affinet.multilevel.chain import UNAFFILIATED
-from affinet.multilevel.level import Level, levels_of
+from affinet.multilevel.level import LEAST_EVIDENCE, Level, levels_of
 from affinet.multilevel.simulate import draw_blocks, draw_ties
 from affinet.threads import map_threads
 
@@ -50,22 +50,34 @@ def intervals(
     is_count = np.array([level.network.family == "poisson" for level in levels])[table["level"]]
     ceiling = np.where(is_count & (table["parameter"] == "connectivity"), np.inf, 1)
     lower, upper = np.clip(table["estimate"].to_numpy() - bias + spread, 0, ceiling)
-    return table.assign(lower=lower, upper=upper)
+    evidence = np.concatenate([counts.ravel() for counts in _evidence(levels, affiliations)])
+    known = evidence >= LEAST_EVIDENCE
+    return table.assign(lower=np.where(known, lower, 0), upper=np.where(known, upper, ceiling))
+
+
+def _evidence(
+    levels: Sequence[Level], affiliations: Sequence[sparse.csr_array]
+) -> Iterator[np.ndarray]:
+    """The expected observations behind each cell of `_matrices`."""
+    for number, level in enumerate(levels):
+        yield level.observed_dyads
+        if level.mixing_matrix is not None:
+            members = affiliations[number].sum(axis=0) @ levels[number + 1].block_probabilities
+            yield np.broadcast_to(members, level.mixing_matrix.shape)
 
 
 def _off_the_boundary(
     levels: Sequence[Level], affiliations: Sequence[sparse.csr_array]
 ) -> Iterator[Level]:
     """Add half an observation to each cell, so that an estimate of 0 gets a real interval."""
-    for number, level in enumerate(levels):
-        sizes = level.block_probabilities.sum(axis=0)
-        dyads = np.outer(sizes, sizes)
-        connectivity = (level.connectivity_matrix * dyads + 0.5) / (dyads + 1)
-        mixing = level.mixing_matrix
+    evidence = _evidence(levels, affiliations)
+    for level in levels:
+        dyads, rates, mixing = next(evidence), level.connectivity_matrix, level.mixing_matrix
+        rates = np.where(dyads < LEAST_EVIDENCE, rates, (rates * dyads + 0.5) / (dyads + 1))
         if mixing is not None:
-            members = affiliations[number].sum(axis=0) @ levels[number + 1].block_probabilities
+            members = next(evidence)
             mixing = (mixing * members + 0.5) / (members + len(mixing) / 2)
-        yield replace(level, connectivity_matrix=connectivity, mixing_matrix=mixing)
+        yield replace(level, connectivity_matrix=rates, mixing_matrix=mixing)
 
 
 def _refit(
@@ -99,13 +111,24 @@ def _refit(
 
 
 def _redraw(level: Level, blocks: np.ndarray, rng: np.random.Generator) -> Adjacency:
-    network = level.network
+    """Each block keeps its response rate, and the listed unobserved dyads stay where they are."""
+    network, probabilities = level.network, level.block_probabilities
+    silence = ~network.responded @ probabilities / probabilities.sum(axis=0).clip(1e-9)
+    responded = rng.random(len(blocks)) >= silence[blocks]
+
+    def reported(dyads: sparse.csr_array) -> sparse.csr_array:
+        sources, targets = dyads.tocoo().coords
+        dyads = dyads.copy()
+        dyads.data *= responded[sources] | (responded[targets] & (not network.directed))
+        dyads.eliminate_zeros()
+        return dyads
+
     ties = draw_ties(blocks, level.connectivity_matrix, network.directed, network.family, rng)
-    ties = ties - ties * network.unobserved.astype(bool)
-    sources, targets = ties.tocoo().coords
-    ties.data *= network.responded[sources] | (network.responded[targets] & (not network.directed))
-    ties.eliminate_zeros()
-    return replace(network, ties=ties)
+    ties, unobserved = (
+        reported(ties - ties * network.unobserved.astype(bool)),
+        reported(network.unobserved),
+    )
+    return replace(network, ties=ties, unobserved=unobserved, responded=responded)
 
 
 def _matrices(levels: Sequence[Level]) -> Iterator[tuple[int, str, np.ndarray]]:

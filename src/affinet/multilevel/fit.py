@@ -1,7 +1,7 @@
 """The public functions that fit and score block models."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 
 from affinet.errors import InputError
 from affinet.inputs.networks import as_hierarchy
-from affinet.inputs.settings import counts, one_of
+from affinet.inputs.settings import counts, generator, one_of, per_level
 from affinet.inputs.validated import Adjacency, Family, Hierarchy
 from affinet.multilevel.analysis import Analysis
 from affinet.multilevel.chain import stack
@@ -73,7 +73,7 @@ def fit_multilevel(
     Chabert-Liddell, Barbillon, Donnet and Lazega, arXiv:1910.10512.
     """
     hierarchy = as_hierarchy(networks, affiliations, directed, family)
-    levels, rng = range(len(hierarchy.networks)), np.random.default_rng(seed)
+    levels, rng = range(len(hierarchy.networks)), generator(seed)
     with serial_blas():
         analysis = _analyse(hierarchy, n_blocks, criterion, start, rng, threads, progress)
         alone = analysis.alone
@@ -114,7 +114,7 @@ def fit_sbm(
 ) -> SBMFit:
     """Fit a stochastic block model. The options are `fit_multilevel`'s, for one level."""
     hierarchy = as_hierarchy([network], [], directed, family)
-    starts, rng = None if start is None else [start], np.random.default_rng(seed)
+    starts, rng = None if start is None else [start], generator(seed)
     with serial_blas():
         (search,) = _analyse(hierarchy, [n_blocks], criterion, starts, rng, threads, progress).alone
     return SBMFit(**_chain_fields(search, [search]))
@@ -154,12 +154,12 @@ def _analyse(
     progress: Progress | None,
 ) -> Analysis:
     one_of("criterion", criterion, ("icl", "bic"))
-    networks = hierarchy.networks
-    if isinstance(n_blocks, range | str) or not isinstance(n_blocks, Iterable):
-        n_blocks = [n_blocks] * len(networks)
-    if len(n_blocks) != len(networks):
-        raise InputError(f"n_blocks needs one entry for each of the {len(networks)} levels.")
-    allowed = [_allowed(*level) for level in zip(n_blocks, networks, strict=True)]
+    if progress is not None and not callable(progress):
+        raise InputError(f"progress must be a function of (done, total), not {progress!r}.")
+    if isinstance(n_blocks, np.ndarray):
+        n_blocks = n_blocks.tolist()
+    wanted = per_level("n_blocks", n_blocks, len(hierarchy.networks))
+    allowed = list(map(_allowed, wanted, hierarchy.networks))
     starts = [] if start is None else [_as_partition("start", start, hierarchy)]
     for level, q in enumerate(starts[0].n_blocks if starts else ()):
         if q not in allowed[level]:
@@ -171,6 +171,8 @@ def _allowed(n_blocks: Any, network: Adjacency) -> range:
     size = len(network.nodes)
     if n_blocks is None:
         return range(1, min(size, MAX_BLOCKS) + 1)
+    if not isinstance(n_blocks, int | np.integer | range | list | tuple):
+        raise InputError(f"n_blocks must be a count, a range or None per level, not {n_blocks!r}.")
     wanted = counts("n_blocks", n_blocks)
     fewest, most = min(wanted), max(wanted)
     if most > MAX_BLOCKS:
@@ -183,14 +185,14 @@ def _allowed(n_blocks: Any, network: Adjacency) -> range:
 
 
 def _as_partition(name: str, levels: Sequence[Any], hierarchy: Hierarchy) -> Partition:
-    if len(levels) != len(hierarchy.networks):
+    if not isinstance(levels, Sequence | np.ndarray) or len(levels) != len(hierarchy.networks):
         raise InputError(
             f"{name} needs one entry for each of the {len(hierarchy.networks)} levels."
         )
     parts = []
     for level, (labels, network) in enumerate(zip(levels, hierarchy.networks, strict=True)):
         nodes, where = network.nodes, f"{name}, on level {level},"
-        if np.ndim(labels) != 1 and not isinstance(labels, Mapping):
+        if not _is_flat(labels):
             raise InputError(f"{where} must be a list or Series with a block for each node.")
         if len(labels) != len(nodes):
             raise InputError(f"{where} has {len(labels)} entries for {len(nodes)} nodes.")
@@ -202,6 +204,12 @@ def _as_partition(name: str, levels: Sequence[Any], hierarchy: Hierarchy) -> Par
             raise InputError(f"{where} has {len(distinct)} blocks; the limit is {MAX_BLOCKS}.")
         parts.append(Partition.of(blocks.astype(np.int8), len(distinct)))
     return Partition.join(parts)
+
+
+def _is_flat(labels: Any) -> bool:
+    if isinstance(labels, list | tuple):
+        return all(map(pd.api.types.is_hashable, labels))
+    return isinstance(labels, Mapping | range) or getattr(labels, "ndim", 0) == 1
 
 
 def _chain_fields(chosen: Search, searches: Sequence[Search]) -> dict[str, Any]:

@@ -18,7 +18,7 @@ def check(levels: Sequence[Level], affiliations: Sequence[sparse.csr_array]) -> 
         q, size = level.n_blocks, len(level.network.nodes)
         # The fitted proportions are π at the top, and γπ below it.
         degrees = np.sort(level.connectivity_matrix @ level.proportions.to_numpy())
-        gap = np.diff(degrees).min() / degrees[-1] if q > 1 else 1.0
+        gap = np.diff(degrees).min() / (degrees[-1] or 1.0) if q > 1 else 1.0
         needed = max(2 * q, q + levels[number - 1].n_blocks - 1) if number else 2 * q
         rows.append((number, "relative gap between the blocks' expected degrees", gap, _RESOLUTION))
         rows.append((number, "nodes", size, needed))

@@ -13,14 +13,18 @@ from affinet.inputs.validated import Adjacency
 from affinet.multilevel import prediction
 from affinet.multilevel.chain import AFFILIATED, UNAFFILIATED
 from affinet.multilevel.model import Solution
-from affinet.multilevel.vem import CONNECTIVITY, MIXING, PROPORTIONS
+from affinet.multilevel.vem import CONNECTIVITY, DYADS, MIXING, PROPORTIONS, TIES
+
+# An estimate with fewer expected observations rests only on traces of τ.
+LEAST_EVIDENCE = 0.5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Level:
     """Blocks count from 0, in order of falling mean degree, then of falling size.
 
-    The fields are plain arrays; the properties give them as labelled tables.
+    The fields are plain arrays; the properties give them as labelled tables. ``observed_dyads``
+    is the expected number behind each cell of the connectivity.
     """
 
     network: Adjacency
@@ -28,6 +32,7 @@ class Level:
     connectivity_matrix: np.ndarray
     mixing_matrix: np.ndarray | None
     group_proportions: np.ndarray
+    observed_dyads: np.ndarray
 
     @property
     def n_blocks(self) -> int:
@@ -108,6 +113,8 @@ class Level:
         return pd.RangeIndex(self.n_blocks, name="block")
 
     def _positions(self, labels: Iterable[Hashable]) -> np.ndarray:
+        if getattr(labels, "ndim", 1) > 1:
+            raise InputError("Give the sources and the targets as two flat lists of labels.")
         asked = pd.Index(labels if pd.api.types.is_list_like(labels) else [labels])
         positions = self.network.nodes.get_indexer(asked)
         if (positions < 0).any():
@@ -128,14 +135,19 @@ def levels_of(solution: Solution) -> tuple[Level, ...]:
     levels = []
     for level, (network, order) in enumerate(zip(networks, orders, strict=True)):
         estimates = solution.outline.estimates[level].take(order, axis=2)
+        ties, dyads, rates = (estimates[layer, order] for layer in (TIES, DYADS, CONNECTIVITY))
+        density = ties.sum() / max(dyads.sum(), 1)
+        if not network.directed:
+            dyads[np.diag_indices(len(order))] /= 2
         is_top = level + 1 == len(networks)
         levels.append(
             Level(
                 network,
                 solution.level_probabilities(level).take(order, axis=1),
-                estimates[CONNECTIVITY, order],
+                np.where(dyads < LEAST_EVIDENCE, np.clip(density, 0, rates.max()), rates),
                 None if is_top else estimates[MIXING, orders[level + 1]].T,
                 estimates[PROPORTIONS, : AFFILIATED + 1],
+                dyads.clip(0),
             )
         )
     return tuple(levels)

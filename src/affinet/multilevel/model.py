@@ -11,7 +11,7 @@ from affinet.compilation import kernel
 from affinet.inputs.validated import Adjacency, Hierarchy
 from affinet.lanes import aligned_zeros, padded
 from affinet.multilevel.chain import Chain
-from affinet.multilevel.vem import MAX_SWEEPS, expected_likelihood, maximize_bound
+from affinet.multilevel.vem import MAX_SWEEPS, expected_likelihood, maximize_bound, residuals
 
 # A start is blurred a little: EM could never leave a probability of exactly zero.
 _BLUR = 0.05
@@ -116,6 +116,11 @@ class Model:
             self.chain, self.levels.start, partition.n_blocks, self._spread(partition, 0.0)
         )
         return likelihood + self._constant, estimates
+
+    def residuals(self, partition: Partition) -> np.ndarray:
+        """What a one-level model leaves unexplained of each node's ties."""
+        (n_blocks,) = partition.n_blocks
+        return residuals(self.chain, self.levels.start, n_blocks, self._spread(partition, 0.0))
 
     def fit(self, start: Partition, tolerance: float, needed: float = -math.inf) -> Solution:
         """Run VEM, giving up early if the bound will not reach ``needed``."""

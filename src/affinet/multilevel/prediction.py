@@ -64,41 +64,64 @@ def least_expected_ties(
 def most_expected_non_ties(
     network: Adjacency, probabilities: np.ndarray, connectivity: np.ndarray, top: int
 ) -> Dyads:
-    """Visit sources from the most promising down, until none can enter the list."""
-    sent = probabilities @ connectivity
-    source_ceilings = _ceilings(sent, probabilities)
-    target_ceilings = _ceilings(probabilities @ connectivity.T, probabilities)
-    queue = np.argsort(-source_ceilings, kind="stable")
-    queue = queue[network.responded[queue]]
-    waiting = np.ones(len(sent), bool)
-    found, values, floor = np.empty((2, 0), int), np.empty(0), -np.inf
-    targets = np.arange(len(sent))
-    while len(queue) and source_ceilings[queue[0]] > floor:
-        targets = targets[target_ceilings[targets] > floor]
-        sources, queue = np.split(queue, [max(1, _VALUES_PER_BATCH // max(len(targets), 1))])
-        open_ = sources[:, None] != targets
-        for known in network.ties, network.unobserved:
-            open_[known[sources][:, targets].nonzero()] = False
-        if not network.directed:
-            # Each dyad once: from the end that is visited first.
-            waiting[sources] = False
-            in_batch = np.isin(targets, sources)
-            open_ &= waiting[targets] | in_batch & (sources[:, None] < targets)
-        rows, columns = np.nonzero(open_)
-        values = np.append(values, (sent[sources] @ probabilities[targets].T)[open_])
-        found = np.hstack([found, [sources[rows], targets[columns]]])
-        keep = _largest(values, top)
-        found, values = found[:, keep], values[keep]
-        if len(values) == top:
-            floor = values[-1] * (1 + _TIE)
-    first, second = found if network.directed else np.sort(found, axis=0)
+    """Branch and bound: pairs of blocks, then sources, from the most promising down."""
+    blocks = probabilities.argmax(axis=1)
+    members = [np.flatnonzero(blocks == block) for block in np.unique(blocks)]
+    sent, received = probabilities @ connectivity, probabilities @ connectivity.T
+    # The most that any member of a block has in each column of τ.
+    fullest = [probabilities[nodes].max(axis=0) for nodes in members]
+    keenest = np.array([sent[nodes].max(axis=0) for nodes in members])
+    pair_ceilings = np.column_stack([_ceilings(keenest, limits) for limits in fullest])
+    ranking = _Ranking(top)
+    for pair in np.argsort(-pair_ceilings, axis=None, kind="stable"):
+        q, r = divmod(pair, len(members))
+        if pair_ceilings[q, r] <= ranking.floor or (q > r and not network.directed):
+            continue
+        sources = members[q][network.responded[members[q]] | (not network.directed)]
+        ceilings = _ceilings(sent[sources], fullest[r])
+        queue = np.argsort(-ceilings, kind="stable")
+        targets, target_ceilings = members[r], _ceilings(received[members[r]], fullest[q])
+        while len(queue) and ceilings[queue[0]] > ranking.floor:
+            hopeful = targets[target_ceilings > ranking.floor]
+            batch, queue = np.split(queue, [max(1, _VALUES_PER_BATCH // max(len(hopeful), 1))])
+            rows, columns = np.nonzero(_non_ties(network, sources[batch], hopeful, q == r))
+            values = sent[sources[batch]] @ probabilities[hopeful].T
+            ranking.add(sources[batch][rows], hopeful[columns], values[rows, columns])
+    first, second = ranking.dyads if network.directed else np.sort(ranking.dyads, axis=0)
     return first, second
 
 
-def _ceilings(rates: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-    """Bound rates[i] · τ[j] over all j, by filling the best blocks as far as any node does."""
+class _Ranking:
+    """The ``top`` dyads so far. A dyad must beat ``floor`` to enter."""
+
+    def __init__(self, top: int) -> None:
+        self.top, self.floor = top, -np.inf
+        self.dyads, self.values = np.empty((2, 0), int), np.empty(0)
+
+    def add(self, sources: np.ndarray, targets: np.ndarray, values: np.ndarray) -> None:
+        values = np.append(self.values, values)
+        keep = _largest(values, self.top)
+        self.dyads, self.values = np.hstack([self.dyads, [sources, targets]])[:, keep], values[keep]
+        if len(keep) == self.top:
+            self.floor = self.values[-1] * (1 + _TIE)
+
+
+def _non_ties(
+    network: Adjacency, sources: np.ndarray, targets: np.ndarray, same_block: bool
+) -> np.ndarray:
+    """Sources × targets: which dyads were seen to have no tie, an undirected one only once."""
+    once = same_block and not network.directed
+    seen = sources[:, None] < targets if once else sources[:, None] != targets
+    seen &= network.responded[sources, None] | network.responded[targets]
+    for listed in network.ties, network.unobserved:
+        seen[listed[sources][:, targets].nonzero()] = False
+    return seen
+
+
+def _ceilings(rates: np.ndarray, limits: np.ndarray) -> np.ndarray:
+    """The most that rates[i] · τ can be, when τ sums to 1 and stays within ``limits``."""
     order = np.argsort(-rates, axis=1)
-    filled = probabilities.max(axis=0)[order].cumsum(axis=1).clip(max=1)
+    filled = limits[order].cumsum(axis=1).clip(max=1)
     return (np.take_along_axis(rates, order, axis=1) * np.diff(filled, prepend=0)).sum(axis=1)
 
 

@@ -1,5 +1,6 @@
 """Partitions for VEM to start from: spectral ones, splits, merges, and another level's blocks."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from affinet.multilevel.spectral import Embedding
 from affinet.threads import map_threads
 
 # Of all possible splits and merges of a level, only the most promising are fitted.
-_SPLITS = 4
+_SPLITS, _RESIDUAL_SPLITS = 4, 2
 _MERGES = 3
 
 
@@ -40,22 +41,26 @@ def merges(network: Adjacency, current: Partition, estimates: np.ndarray) -> lis
 def splits(
     alone: Model, embedding: Embedding, current: Partition, rng: np.random.Generator, threads: int
 ) -> list[Partition]:
-    """Halve blocks by their place in the embedding, or by degree. ``alone`` is that one level."""
+    """Halve blocks by place in the embedding, degree or residuals. ``alone`` is that one level."""
     (blocks,), (q,) = current.blocks, current.n_blocks
     members = [np.flatnonzero(blocks == block) for block in range(q)]
 
-    def halve(features: np.ndarray, rng: np.random.Generator) -> list[_Split]:
-        leaving = np.zeros(len(blocks), bool)
+    def halve(describe: Callable[[], np.ndarray], rng: np.random.Generator) -> list[_Split]:
+        features, leaving = describe(), np.zeros(len(blocks), bool)
         for nodes in members:
             if len(nodes) > 1:
                 leaving[nodes] = kmeans(features.take(nodes, axis=0), 2, rng, restarts=2)
         gains = _split_gains(alone, blocks, q, leaving)
         return [_Split(gains[b], b, nodes[leaving[nodes]]) for b, nodes in enumerate(members)]
 
-    ways = zip((embedding.points, embedding.activity), rng.spawn(2), strict=True)
-    by_place, by_activity = map_threads(lambda way: halve(*way), ways, threads)
-    ranked = sorted((s for s in by_place + by_activity if s.gain > 0), key=lambda s: -s.gain)
-    proposed = [_apply(blocks, q, [split]) for split in ranked[:_SPLITS]]
+    ways = (lambda: alone.residuals(current), lambda: embedding.points, lambda: embedding.activity)
+    by_residuals, by_place, by_activity = map_threads(
+        lambda way: halve(*way), zip(ways, rng.spawn(len(ways)), strict=True), threads
+    )
+    # Residuals flatter a split, being the very ties that score it, so they are ranked apart.
+    ranked = _best_first(by_place + by_activity)
+    chosen = ranked[:_SPLITS] + _best_first(by_residuals)[:_RESIDUAL_SPLITS]
+    proposed = [_apply(blocks, q, [split]) for split in chosen]
     if q > _SPLITS:
         # With many blocks, one split a round would take too many rounds.
         price, room = alone.penalty([q + 1]) - alone.penalty([q]), min(q // 2, MAX_BLOCKS - q)
@@ -72,6 +77,10 @@ class _Split(NamedTuple):
     gain: float
     block: int
     leaving: np.ndarray
+
+
+def _best_first(found: list[_Split]) -> list[_Split]:
+    return sorted((split for split in found if split.gain > 0), key=lambda split: -split.gain)
 
 
 def _apply(blocks: np.ndarray, q: int, chosen: list[_Split]) -> Partition:

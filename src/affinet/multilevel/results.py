@@ -1,6 +1,8 @@
 """What `fit_sbm` and `fit_multilevel` return."""
 
 import html
+import itertools
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,10 +15,10 @@ from scipy import sparse
 
 from affinet import storage
 from affinet.errors import InputError
-from affinet.inputs.settings import whole_number
+from affinet.inputs.settings import fraction, generator, whole_number
 from affinet.multilevel import bootstrap, identifiability
 from affinet.multilevel.independence import permutation_p_value
-from affinet.multilevel.level import Level, stable_order
+from affinet.multilevel.level import LEAST_EVIDENCE, Level, stable_order
 from affinet.multilevel.model import MAX_BLOCKS
 from affinet.threads import serial_blas, thread_count
 
@@ -83,6 +85,8 @@ class ChainFit:
 
     def explored_blocks(self, row: int) -> list[pd.Series]:
         """The blocks of the model in that row of `explored`, one Series per level that it has."""
+        if whole_number("row", row, 0) >= len(self.models):
+            raise InputError(f"explored has {len(self.models)} rows, so there is no row {row}.")
         model = self.models[row]
         return [
             pd.Series(
@@ -103,9 +107,12 @@ class ChainFit:
         threads: int | None = None,
     ) -> pd.DataFrame:
         """Parametric-bootstrap intervals for connectivity (α) and mixing (γ)."""
-        replicates = whole_number("replicates", replicates, 2)
-        if not 0 < confidence < 1:
-            raise InputError(f"confidence must lie between 0 and 1, not {confidence!r}.")
+        tail = (1 - fraction("confidence", confidence)) / 2
+        if tail == 0:
+            raise InputError("confidence must be below 1.")
+        # With fewer refits, even the most extreme ones would lie inside the interval.
+        replicates = whole_number("replicates", replicates, math.ceil(1 / tail - 1.000001))
+        threads = thread_count(threads)
         # A refit of a small network is mostly Python, which threads would only slow down.
         is_large = sum(level.network.ties.nnz for level in self.levels) > 20_000
         with serial_blas():
@@ -115,8 +122,8 @@ class ChainFit:
                 self.criterion,
                 replicates,
                 confidence,
-                np.random.default_rng(seed),
-                thread_count(threads) if is_large else 1,
+                generator(seed),
+                threads if is_large else 1,
             )
 
     def identifiability(self) -> pd.DataFrame:
@@ -140,6 +147,8 @@ class ChainFit:
         for number, level in enumerate(self.levels):
             name = f"Level {number}" if len(self.levels) > 1 else "Network"
             yield f"{name}: {level!r}. Connectivity:", level.connectivity
+            if (level.observed_dyads < LEAST_EVIDENCE).any():
+                yield "Where two blocks have no observed dyad, this is the level's density.", None
             if level.mixing is not None:
                 yield (
                     f"Blocks of level {number} within each block of level {number + 1}:",
@@ -246,16 +255,21 @@ class MultilevelFit(ChainFit):
         (criterion,) = super()._headlines()
         apart = getattr(self.independent, self.criterion)
         yield f"{criterion}, against {apart:,.2f} for independent levels"
-        yield f"The levels are {self._verdict(self.interdependent, self.p_value)}"
+        yield f"The levels are {self._verdict(self.interdependent, self.p_value, 0, None)}"
         if len(self.affiliations) > 1:
             for lower, pair in enumerate(zip(self.pair_verdicts, self._p_values, strict=True)):
-                yield f"Levels {lower} and {lower + 1} are {self._verdict(*pair)}"
+                yield f"Levels {lower} and {lower + 1} are {self._verdict(*pair, lower, lower + 2)}"
 
-    def _verdict(self, interdependent: bool, p_value: float) -> str:
-        if interdependent:
-            return f"interdependent (permutation p = {p_value:.3f})"
-        if p_value > 0.05:
-            return f"independent (permutation p = {p_value:.3f})"
+    def _verdict(self, interdependent: bool, p_value: float, lowest: int, end: int | None) -> str:
+        verdict = "interdependent" if interdependent else "independent"
+        counts = [separate.shape[1] for separate in self.separate_probabilities[lowest:end]]
+        if all(min(pair) == 1 for pair in itertools.pairwise(counts)):
+            if not counts[1:]:
+                return verdict
+            level = lowest + counts.index(1)
+            return f"{verdict} (no permutation test: on its own, level {level} has one block)"
+        if p_value > 0.05 or interdependent:
+            return f"{verdict} (permutation p = {p_value:.3f})"
         return (
             f"independent by {self.criterion.upper()}, which is cautious; "
             f"the permutation test finds dependence (p = {p_value:.3f})"

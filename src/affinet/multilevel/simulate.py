@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from affinet.errors import InputError
-from affinet.inputs.settings import one_of, per_level, whole_number
+from affinet.inputs.settings import fraction, generator, one_of, per_level, whole_number
 from affinet.inputs.validated import Adjacency, Family
 
 MAX_EXPECTED_TIES = 500_000_000
@@ -62,27 +62,26 @@ def simulate_multilevel(
         The chance that a node has no affiliation, and that an affiliated one has a second.
         Unaffiliated nodes take their block from the level's overall proportions.
     """
-    levels = len(sizes)
-    sizes = [whole_number("sizes", size, 1) for size in sizes]
-    if levels == 0 or len(connectivity) != levels or len(mixing) != levels - 1:
-        raise InputError("Give one connectivity matrix per level, and one mixing matrix fewer.")
+    lists = sizes, connectivity, mixing
+    counts = [len(each) if isinstance(each, Sequence | np.ndarray) else -1 for each in lists]
+    if not counts[0] == counts[1] == counts[2] + 1 > 0:
+        raise InputError(
+            "Give lists: a size and a connectivity matrix per level, and one mixing matrix fewer."
+        )
+    levels, sizes = len(sizes), [whole_number("sizes", size, 1) for size in sizes]
     one_of("affiliation", affiliation, ("preferential", "uniform", "identity"))
     if affiliation == "identity" and len(set(sizes)) > 1:
         raise InputError(f"Identity affiliations need levels of one size, not {sizes}.")
-    directions = per_level("directed", directed, levels)
+    directions = [
+        one_of("directed", d, (True, False)) for d in per_level("directed", directed, levels)
+    ]
     families = per_level("family", family, levels)
-    hidden = per_level("unobserved", unobserved, levels)
-    for name, chance in (
-        ("unaffiliated", unaffiliated),
-        ("multiple", multiple),
-        ("unobserved", hidden),
-    ):
-        if not np.all((np.asarray(chance) >= 0) & (np.asarray(chance) <= 1)):
-            raise InputError(f"{name} must lie between 0 and 1, not {chance}.")
+    hidden = [fraction("unobserved", p) for p in per_level("unobserved", unobserved, levels)]
+    unaffiliated, multiple = fraction("unaffiliated", unaffiliated), fraction("multiple", multiple)
     rates = list(map(_checked_connectivity, connectivity, directions, families))
     shares = _checked_shares("proportions", proportions, (len(rates[-1]),))
 
-    rng = np.random.default_rng(seed)
+    rng = generator(seed)
     blocks = [rng.choice(len(shares), sizes[-1], p=shares)]
     affiliations: list[sparse.csr_array] = []
     for level in reversed(range(levels - 1)):
@@ -184,10 +183,17 @@ def _hide(
     return Adjacency(pd.RangeIndex(size), ties, hidden, np.ones(size, bool), bool(directed), family)
 
 
+def _numbers(name: str, values: ArrayLike) -> np.ndarray:
+    try:
+        return np.asarray(values, float)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must hold numbers, in rows of equal length.") from None
+
+
 def _checked_connectivity(connectivity: ArrayLike, directed: bool, family: Family) -> np.ndarray:
     one_of("family", family, ("bernoulli", "poisson"))
-    rates = np.asarray(connectivity, float)
-    if rates.ndim != 2 or rates.shape[0] != rates.shape[1]:
+    rates = _numbers("connectivity", connectivity)
+    if rates.ndim != 2 or not rates.size or rates.shape[0] != rates.shape[1]:
         raise InputError(f"connectivity must be a square matrix, not of shape {rates.shape}.")
     if not np.all(np.isfinite(rates) & (rates >= 0)):
         raise InputError("connectivity must be finite and not negative.")
@@ -199,7 +205,7 @@ def _checked_connectivity(connectivity: ArrayLike, directed: bool, family: Famil
 
 
 def _checked_shares(name: str, values: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
-    shares = np.asarray(values, float)
+    shares = _numbers(name, values)
     if shares.shape != shape:
         raise InputError(
             f"{name} must have shape {shape} to match connectivity, not {shares.shape}."

@@ -102,6 +102,15 @@ def expected_likelihood(
     return likelihood, state.estimates
 
 
+def residuals(chain: Chain, level: int, n_blocks: int, probabilities: np.ndarray) -> np.ndarray:
+    """Nodes × directions × blocks: how far a node's ties to each block are from the expected."""
+    state = _new_state(level, (n_blocks,), probabilities)
+    _run(chain, state, np.empty(0), 0.0, 0.0)
+    found = np.empty((len(probabilities), 1 + chain.directed[level], n_blocks))
+    _pearson_residuals(chain, state, found)
+    return found
+
+
 def _new_state(lowest: int, n_blocks: tuple[int, ...], probabilities: np.ndarray) -> _State:
     levels, width = len(n_blocks), probabilities.shape[1]
     counts, tables = aligned_zeros(2, levels, RELATIONS + 1, width, width)
@@ -134,6 +143,22 @@ def _run(
             if gain < tolerance or bound + _PATIENCE * gain < needed:
                 break
     return sweep, bound
+
+
+@kernel
+def _pearson_residuals(chain: Chain, state: _State, found: np.ndarray) -> None:
+    offset, rates = chain.first[state.lowest], state.estimates[0, CONNECTIVITY]
+    nodes, directions, blocks = found.shape
+    for row in range(nodes):
+        _sum_over_partners(chain, state, 0, offset + row, offset)
+        for incoming in range(directions):
+            for r in range(blocks):
+                rate = 0.0
+                for q in range(blocks):
+                    rate += state.probabilities[row, q] * (rates[r, q] if incoming else rates[q, r])
+                expected = rate * state.sums[DYADS_OUT + incoming, r]
+                excess = state.sums[TIES_OUT + incoming, r] - expected
+                found[row, incoming, r] = excess / math.sqrt(expected + 0.5)
 
 
 @step
@@ -280,21 +305,12 @@ def _maximize_connectivity(chain: Chain, state: _State, level: int) -> float:
     ties_in, dyads_in = (TIES_IN, DYADS_IN) if directed else (TIES_OUT, DYADS_OUT)
     counts, tables, estimates = state.counts[level], state.tables[level], state.estimates[level]
     blocks = range(state.n_blocks[level])
-    all_ties = all_dyads = likelihood = 0.0
+    likelihood = 0.0
     for q in blocks:
         for r in blocks:
-            estimates[TIES, q, r] = counts[TIES_OUT, r, q] + counts[ties_in, q, r]
-            estimates[DYADS, q, r] = counts[DYADS_OUT, r, q] + counts[dyads_in, q, r]
-            all_ties += estimates[TIES, q, r]
-            all_dyads += estimates[DYADS, q, r]
-    for q in blocks:
-        for r in blocks:
-            ties, dyads = estimates[TIES, q, r], estimates[DYADS, q, r]
-            # Blocks with no dyad between them, as within a single node, get the level's density.
-            known = dyads > _NEGLIGIBLE_COUNT
-            rate, per_tie, per_dyad = tie_model(
-                ties if known else all_ties, dyads if known else all_dyads, poisson
-            )
+            ties = estimates[TIES, q, r] = counts[TIES_OUT, r, q] + counts[ties_in, q, r]
+            dyads = estimates[DYADS, q, r] = counts[DYADS_OUT, r, q] + counts[dyads_in, q, r]
+            rate, per_tie, per_dyad = tie_model(ties, dyads, poisson)
             estimates[CONNECTIVITY, q, r] = rate
             tables[TIES_OUT, r, q] = tables[TIES_IN, q, r] = per_tie
             tables[DYADS_OUT, r, q] = tables[DYADS_IN, q, r] = per_dyad

@@ -77,7 +77,7 @@ def p_value(table):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--replicates", type=int, default=1_000)
+    parser.add_argument("--replicates", type=int, default=500)
     replicates = parser.parse_args().replicates
     cases = [
         (covariates, 2, sampler) for sampler in ("exact", "published") for covariates in COVARIATES

@@ -53,7 +53,7 @@ class Posterior:
 def sample(
     target: Target, schedule: Schedule, rng: np.random.Generator, report: Callable[[int], None]
 ) -> Posterior:
-    """Run the chains. ``report`` is told how many iterations, over all chains, have just finished."""
+    """Run the chains. ``report`` is told how many iterations have just finished in all."""
     weights, values, thin = _room_for_draws(target, schedule)
     chains = [Chain(target, own) for own in rng.spawn(schedule.chains)]
 
@@ -153,9 +153,8 @@ def _reference(chains: list[Chain]) -> np.ndarray:
 def _heir_probabilities(chains: list[Chain]) -> np.ndarray:
     target = chains[0].target
     order = target.grouping.actor_order
-    sums = functools.reduce(
-        np.add, (chain.record.probabilities[:, : len(order)] for chain in chains)
-    )
+    each = (chain.record.probabilities[:, : len(order)] for chain in chains)
+    sums = functools.reduce(np.add, each)
     probabilities = np.zeros((len(order), 2**target.n_clusters))
     probabilities[order[:, None], target.heirs.bits] = (sums / sums.sum(axis=0)).T
     return probabilities

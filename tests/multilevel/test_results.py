@@ -18,7 +18,8 @@ def test_intervals_of_clear_blocks_are_as_wide_as_binomial_ones(respondents):
     members, table = np.eye(2)[fit.blocks], fit.intervals(400)
     dyads = (members.T @ dense.observed(fit.network) @ members).ravel()
     binomial = 2 * 1.96 * np.sqrt(table["estimate"] * (1 - table["estimate"]) / dyads)
-    np.testing.assert_allclose(table["upper"] - table["lower"], binomial, rtol=0.2)
+    # A little wider, as the number of respondents in a block varies between the refits.
+    assert ((table["upper"] - table["lower"]) / binomial).between(0.85, 1.3).all()
 
 
 def test_an_estimate_of_zero_gets_an_interval_of_some_width():

@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -82,3 +85,10 @@ def test_a_p_value_of_one_for_want_of_blocks_is_not_shown_as_evidence():
     data = paper_design(0, epsilon=0)
     fit = affinet.fit_multilevel(data.networks, data.affiliations)
     assert "no permutation test: on its own, level 0 has one block" in repr(fit)
+
+
+def test_the_code_in_the_manual_runs():
+    page = (Path(__file__).parents[2] / "docs" / "multilevel.md").read_text("utf-8")
+    names = {}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
+    assert names["fit"].n_blocks == (2, 2)

@@ -93,10 +93,17 @@ class Model:
             affiliated = np.count_nonzero(chain.group[begin:end])
             sizes = observed_dyads(network), affiliated, end - begin - affiliated
             self._log_sizes.append([math.log(max(size, 1)) for size in sizes])
+        self._penalties: dict[tuple[int, ...], float] = {}
         self._constant = -sum(map(_log_factorials, self.networks))
 
     def penalty(self, n_blocks: Sequence[int]) -> float:
         """Half of each parameter count, times the log of the observations that inform it."""
+        key = tuple(n_blocks)
+        if key not in self._penalties:
+            self._penalties[key] = self._penalty(key)
+        return self._penalties[key]
+
+    def _penalty(self, n_blocks: tuple[int, ...]) -> float:
         total = 0.0
         for level, q in enumerate(n_blocks):
             log_dyads, log_affiliated, log_unaffiliated = self._log_sizes[level]

@@ -113,8 +113,9 @@ def residuals(chain: Chain, level: int, n_blocks: int, probabilities: np.ndarray
 
 def _new_state(lowest: int, n_blocks: tuple[int, ...], probabilities: np.ndarray) -> _State:
     levels, width = len(n_blocks), probabilities.shape[1]
-    counts, tables = aligned_zeros(2, levels, RELATIONS + 1, width, width)
-    vectors = aligned_zeros(2 * levels + RELATIONS + 2, width)
+    # One allocation, as a search makes many states. Its last third has room for the vectors.
+    memory = aligned_zeros(3, levels, RELATIONS + 1, width, width)
+    counts, tables, vectors = memory[0], memory[1], memory[2].reshape(-1, width)
     return _State(
         lowest,
         np.array(n_blocks),

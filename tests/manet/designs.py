@@ -33,12 +33,13 @@ def random_design(seed, n_actors, n_events, n_clusters, covariates=None):
     if covariates is None:
         attendance = rng.uniform(0.05, 0.95, (n_clusters, n_events))
         return affinet.simulate_manet(n_actors, weights, attendance=attendance, seed=rng)
+    # Drawn first, so that data of any size share them.
+    coefficients = rng.normal(0, 0.8, (n_clusters, 6))
     if covariates == "categorical":
         actors = pd.DataFrame({"group": np.arange(n_actors) % 2})
         events = pd.DataFrame({"kind": pd.Categorical(np.arange(n_events) % 5)})
     else:
         actors, events = rng.normal(size=(n_actors, 1)), rng.normal(size=(n_events, 4))
-    coefficients = rng.normal(0, 0.8, (n_clusters, 6))
     return affinet.simulate_manet(
         n_actors, weights, coefficients=coefficients, actors=actors, events=events, seed=rng
     )

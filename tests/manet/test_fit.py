@@ -74,6 +74,16 @@ def test_attendance_probabilities_are_recovered(weights, combine, missing):
     assert (fit.draws["weights"].max(axis=(0, 1)) > 0).tolist() == [w > 0 for w in weights]
 
 
+def test_pilots_reach_the_best_mode_of_a_sharp_posterior():
+    # About three in four random starts end in a mode that is thousands below the best.
+    data = random_design(1, 10_000, 100, 3, "categorical")
+    dics = [
+        fit_simulated(data, 3, iterations=30, burn_in=0, chains=1, seed=seed).dic
+        for seed in range(3)
+    ]
+    assert np.ptp(dics) < 50
+
+
 def test_six_clusters_share_their_labels_across_chains():
     truth, weights = np.random.default_rng(0).uniform(0.05, 0.95, (6, 100)), np.full(64, 1 / 64)
     data = affinet.simulate_manet(600, weights, attendance=truth, seed=1)

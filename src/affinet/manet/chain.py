@@ -98,11 +98,18 @@ class Chain:
     def random_position(self) -> Position:
         shape, allowed = self.replicas[0].parents.values.shape, self.target.heirs.concentration > 0
         weights = allowed / allowed.sum()
-        if self.target.grouping.design is not None:
+        design, n_events = self.target.grouping.design, self.cells.n_classes
+        if design and design.n_intercepts == 1:
             return Position(weights, self.rng.normal(0, 0.3, shape))
-        # Each parent starts halfway between the crowd and one actor.
+        # With a parameter per event, each parent starts halfway between the crowd and one actor.
         actors = np.searchsorted(self.target.activity, self.rng.random(shape[0]))
-        return Position(weights, (self.target.crowd + self.cells.outcomes[actors, ATTENDED]) / 2)
+        chances = (self.target.crowd + self.cells.outcomes[actors, ATTENDED]) / 2
+        if design is None:
+            return Position(weights, chances)
+        coefficients = np.zeros(shape)
+        # The logit over 1.7 is close to the probit.
+        coefficients[:, :n_events] = np.log(chances / (1 - chances))[:, :n_events] / 1.7
+        return Position(weights, coefficients)
 
     def position(self) -> Position:
         allocation, _, parents = self.replicas[self.ladder.replicas[0]]

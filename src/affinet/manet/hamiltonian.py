@@ -36,8 +36,9 @@ _TARGET_ACCEPTANCE = 0.8
 _TRAJECTORY = 2.4
 _MAX_STEPS = 32
 _LONGEST_STRETCH = 6
-_FIRST_STEP_SIZE = 0.5
-# After the first few sweeps, the information is measured once in this many.
+_FIRST_STEP_SIZE = 0.8
+# Tuning opens with this many sweeps of climbing. Later it measures the information this often.
+_CLIMBING_SWEEPS = 12
 _MEASURE_EVERY = 8
 
 
@@ -158,6 +159,21 @@ def _refresh(parents: Hamiltonian, rng: np.random.Generator) -> float:
 
 
 @step
+def _choose_trajectory(
+    parents: Hamiltonian, climbing: bool, rng: np.random.Generator
+) -> tuple[int, float]:
+    """The number of leapfrog steps, and their size."""
+    if climbing:
+        # One step of a quarter turn is a step of Fisher scoring, plus noise.
+        return 1, 0.5 * math.pi * (1 - 0.7 * rng.random() ** 2)
+    n_steps = round(min(_TRAJECTORY / parents.step_size[0], _MAX_STEPS))
+    if parents.tempered:
+        n_steps *= 1 + int(rng.random() * _LONGEST_STRETCH)
+    # The jitter keeps a chain from falling into step with an orbit.
+    return n_steps, parents.step_size[0] * (0.8 + 0.4 * rng.random())
+
+
+@step
 def hamiltonian_step(
     parents: Hamiltonian,
     heirs: Heirs,
@@ -168,16 +184,11 @@ def hamiltonian_step(
     rng: np.random.Generator,
 ) -> float:
     """One transition. ``tuning`` counts the sweeps since tuning began, or is -1 once it is over."""
-    if tuning == 0:
-        parents.step_size[0] = _FIRST_STEP_SIZE
-    if 0 <= tuning < _MEASURE_EVERY or (tuning > 0 and tuning % _MEASURE_EVERY == 0):
+    climbing = 0 <= tuning < _CLIMBING_SWEEPS
+    if climbing or (tuning > 0 and tuning % _MEASURE_EVERY == 0):
         _measure_information(parents, heirs, tally, 1 / (1 + tuning / (4 * _MEASURE_EVERY)))
 
-    n_steps = round(min(_TRAJECTORY / parents.step_size[0], _MAX_STEPS))
-    # The jitter keeps a chain from falling into step with an orbit.
-    size = parents.step_size[0] * (0.8 + 0.4 * rng.random())
-    if parents.tempered:
-        n_steps *= 1 + int(rng.random() * _LONGEST_STRETCH)
+    n_steps, size = _choose_trajectory(parents, climbing, rng)
     # With these in place of size / 2 and size, leapfrog is exact for a standard normal.
     kick, drift = math.tan(size / 2), math.sin(size)
     start, end, before, after = _refresh(parents, rng), 0.0, 0.0, 0.0
@@ -190,9 +201,15 @@ def hamiltonian_step(
             _drift(parents, drift)
     acceptance = math.exp(min(start - end, 0.0)) if end < np.inf else 0.0
 
-    if tuning >= 0:
-        change = math.exp((acceptance - _TARGET_ACCEPTANCE) / math.sqrt(1 + tuning))
+    if climbing:
+        parents.step_size[0] = _FIRST_STEP_SIZE
+        # Far from the mode, energy errors are huge and would refuse even the best of moves.
+        if after - before > 10 + parents.values.size:
+            acceptance = 1.0
+    elif tuning >= 0:
+        change = math.exp((acceptance - _TARGET_ACCEPTANCE) / math.sqrt(tuning))
         parents.step_size[0] = min(parents.step_size[0] * change, _TRAJECTORY / 2)
+
     if rng.random() >= acceptance:
         return before
     for parent in range(len(parents.values)):

@@ -100,7 +100,7 @@ def test_manet_writes_what_the_library_finds():
 
 
 def test_multilevel_does_not_depend_on_the_order_of_rows(capsys):
-    options = "--direction", "directed", "undirected", "--intervals", 5, "--links", 3
+    options = "--direction", "directed", "undirected", "--intervals", 39, "--links", 3
     assert multilevel(*FAIR, *options, figures=True) == 0
     assert "The levels are interdependent" in capsys.readouterr().out
     assert summary()["results"]["n_blocks"] == [3, 3]
@@ -196,6 +196,7 @@ def test_a_run_that_dies_while_moving_results_can_be_repeated(monkeypatch):
         (["manet", WOMEN, "--prior", "weight=2"], "'weights' or"),
         (["manet", WOMEN, "--encoding", "klingon"], "--encoding klingon is unknown"),
         (["manet", WOMEN, "--covariates", "age"], "No covariate is headed 'age'"),
+        ([*DEALS, "--intervals", 38], "at least 39 replicates"),
         ([*DEALS, "--seed", -1], "seed must be a whole number"),
         (["multilevel", "--network", FAIR[0], "--affiliation", FAIR[2]], "at least two networks"),
         (

@@ -1,6 +1,7 @@
 import dataclasses
 import json
 import zipfile
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -124,3 +125,20 @@ def test_a_file_that_cannot_be_loaded_says_why(saved, spoil, message):
     spoil(saved)
     with pytest.raises(InputError, match=message):
         affinet.load(saved)
+
+
+@pytest.mark.parametrize("kind", ["manet", "manet_cov", "sbm", "multilevel"])
+def test_fits_saved_in_format_1_still_open(kind):
+    """These files stand for users' own. If this fails, mend the loader; never rewrite them."""
+    folder = Path(__file__).parent / "saved_fits" / "format-1"
+    expected = json.loads((folder / "expected.json").read_text(encoding="utf-8"))[kind]
+    fit = affinet.load(folder / f"{kind}.zip")
+    if kind.startswith("manet"):
+        score, groups = fit.dic, [fit.heirs]
+        assert fit.summary().loc["weights", "mean"].sum() == pytest.approx(1)
+    else:
+        score, groups = fit.icl, [level.blocks for level in fit.levels]
+        assert fit.explored["icl"].notna().all()
+    assert score == expected["score"]
+    assert [group.rename(str).to_dict() for group in groups] == expected["groups"]
+    assert ("DIC" if kind.startswith("manet") else "ICL") in repr(fit)

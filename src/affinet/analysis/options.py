@@ -22,6 +22,8 @@ _OPTIONS = {
     "sbm": (("network",), _BLOCK_MODEL),
 }
 _FILES = ("attendance", "actors", "events", "network", "networks", "affiliations", "nodes", "start")
+# Fewer cannot reach the tails of a 95% interval. Saying so before the fit saves the wait.
+_FEWEST_REPLICATES = 39
 _PER_LEVEL = ("nodes", "directed", "family", "blocks")
 
 
@@ -44,6 +46,8 @@ def check(options: Mapping[str, Any]) -> dict[str, Any]:
     for name in ("seed", "intervals", "links"):
         if type(value := given.get(name, 0)) is not int or value < 0:
             raise InputError(f"{name} must be a whole number of at least 0, not {value!r}.")
+    if 0 < given.get("intervals", 0) < _FEWEST_REPLICATES:
+        raise InputError(f"intervals needs at least {_FEWEST_REPLICATES} replicates. Try 200.")
     if model == "manet":
         count_range("clusters", given.get("clusters", 2))
         return given

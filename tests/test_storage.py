@@ -135,7 +135,7 @@ def test_fits_saved_in_format_1_still_open(kind):
     fit = affinet.load(folder / f"{kind}.zip")
     if kind.startswith("manet"):
         score, groups = fit.dic, [fit.heirs]
-        assert fit.summary().loc["weights", "mean"].sum() == pytest.approx(1)
+        assert fit.summary()["mean"].xs("weights").sum() == pytest.approx(1)
     else:
         score, groups = fit.icl, [level.blocks for level in fit.levels]
         assert fit.explored["icl"].notna().all()

@@ -70,7 +70,7 @@ def fit_multilevel(
 
     References
     ----------
-    Chabert-Liddell, Barbillon, Donnet and Lazega, arXiv:1910.10512.
+    Chabert-Liddell, Donnet and Barbillon (2020), A Stochastic Block Model for Multilevel Networks.
     """
     hierarchy = as_hierarchy(networks, affiliations, directed, family)
     levels, rng = range(len(hierarchy.networks)), generator(seed)

@@ -1,4 +1,4 @@
-"""The sufficient conditions for identifiability of Chabert-Liddell et al. (2021)."""
+"""The sufficient conditions for identifiability of Chabert-Liddell et al. (2020)."""
 
 from collections.abc import Sequence
 

@@ -32,7 +32,7 @@ class Embedding(NamedTuple):
 def embed(
     chain: Chain, level: int, blocks: range, rng: np.random.Generator, threads: int
 ) -> Embedding:
-    """Leading singular vectors of the regularized adjacency matrix (Rohe, Qin and Yu, 2016)."""
+    """Leading singular vectors of the regularized adjacency matrix."""
     matrix = _RegularizedAdjacency(chain, level, threads)
     size = len(matrix.row_scale)
     basis = np.empty((size, 0))

@@ -1,4 +1,4 @@
-"""Variational EM for consecutive levels of a chain (Chabert-Liddell et al., 2021).
+"""Variational EM for consecutive levels of a chain (Chabert-Liddell et al., 2020).
 
 The expected log-likelihood is a sum over related pairs of nodes, and each term is
 τ[i] · table · τ[j]. The table depends on the relation:

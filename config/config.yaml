@@ -82,7 +82,7 @@ studies:
         y_range: [0, 1]
         caption: >-
           Share of replicates in which ICL finds the levels interdependent, with 95% Monte Carlo
-          bands. They are interdependent everywhere but at ε = 0, where individuals form one block.
+          bands. At ε = 0 the individuals' ties carry no trace of their blocks.
 
   multilevel_delta:
     aim: How closely must the levels' blocks be tied for ICL to notice, and what does it gain?

@@ -4,7 +4,6 @@ Snakemake and start-up are measured by a skeleton of the default run: the same j
 dataset per study. It still fits and draws a little, so the share is an upper bound.
 """
 
-import os
 import resource
 import tempfile
 import time
@@ -35,14 +34,10 @@ def measure(label, config, *arguments):
 
 
 def main():
-    with tempfile.TemporaryDirectory() as cache:
-        os.environ["NUMBA_CACHE_DIR"] = cache
-        cold = measure("Default run, compilation included", "analyses: {}")
-        warm = measure("Default run, compiled", "analyses: {}")
-        skeleton = measure("Snakemake and start-up", SKELETON)
-    print(
-        f"That is {skeleton / cold:.0%} of the first run, and {skeleton / warm:.0%} of the second"
-    )
+    measure("Compiling, if needed", SKELETON)
+    skeleton = measure("Snakemake and start-up", SKELETON)
+    whole = measure("The default run", "analyses: {}")
+    print(f"Snakemake and start-up take at most {skeleton / whole:.0%}")
     measure("Planning a million fits", MILLION_FITS, "--dry-run")
 
 

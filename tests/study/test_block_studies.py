@@ -67,7 +67,7 @@ def test_a_fit_recovers_an_easy_design(variant):
     easy = PAPER | {"epsilon": 5, "unobserved": 0.2} | variant
     data, truth = Generator("affinet.study.multilevel.generators.two_levels", easy).draw(1, {})
     function = "affinet.study.multilevel.methods.multilevel"
-    method = Method("m", function, {"p_value": True, "bootstrap": 20}, {"m": "multilevel"})
+    method = Method("m", function, {"p_value": True, "bootstrap": 40}, {"m": "multilevel"})
     every = [estimands.blocks, estimands.block_parameters, estimands.independence]
     measures, _ = score([*every, estimands.hidden_ties], truth, method.fit(1, data, None), "m")
     assert measures["ari_individuals"] == measures["interdependent"] == measures["rejected"] == 1

@@ -31,7 +31,8 @@ class Options:
             if level is not None:
                 counts("n_blocks", level)
         one_of("p_value", self.p_value, (False, True))
-        whole_number("bootstrap", self.bootstrap, 0)
+        # Fewer than 39 refits have no 2.5% point.
+        whole_number("bootstrap", self.bootstrap, 39 if self.bootstrap else 0)
 
 
 @checked_by(Options)

@@ -74,3 +74,13 @@ def test_an_arrays_rows_are_matched_to_a_shuffled_numbered_table():
 def test_unusable_input_is_refused_with_its_cause(call, message):
     with pytest.raises(InputError, match=re.escape(message)):
         call()
+
+
+def test_a_graph_marks_absence_and_gaps_by_weight():
+    graph = nx.Graph()
+    graph.add_nodes_from(FRAME.index, bipartite=0)
+    graph.add_nodes_from(FRAME.columns, bipartite=1)
+    graph.add_weighted_edges_from(
+        (actor, event, FRAME.loc[actor, event]) for actor in FRAME.index for event in FRAME
+    )
+    assert as_attendance(graph).values.tolist() == [[1, 0], [-1, 1], [0, 0]]

@@ -51,6 +51,13 @@ def ties(network):
         pytest.param(
             "Survey, 2020;;\n;;\n;tea;ball;;\n007;1;0;;\nNA;NA;1;;\nZoe\u0308;0;1;;\n", id="title"
         ),
+        pytest.param(
+            '"","who","tea","ball"\n"1","007",1,0\n"2","NA",NA,1\n"3","Zoë",0,1\n', id="numbered"
+        ),
+        pytest.param(
+            "day,name,event,attended\nMon,007,tea,1\nMon,NA,tea,NA\nTue,Zoë,ball,1\nTue,NA,ball,1\n",
+            id="dated",
+        ),
         pytest.param(MATRIX.replace("\n", "\r"), id="old Mac"),
         pytest.param(
             "event,actor,attended\ntea,007,1\ntea,NA,NA\nball,Zoë,1\nball,NA,1\n", id="long"
@@ -71,7 +78,13 @@ def test_attendance_is_the_same_in_every_dialect(write, text):
         pytest.param("ID,Zoë,007,NA\n007,0,-,1\nNA,1,0,x\nZoë,,1,1\n", id="shuffled, struck out"),
         pytest.param("007,NA,Zoë\n0,1,0\n0,0,1\n1,1,0\n", id="no row labels"),
         pytest.param(SQUARE.replace(",007,NA,", ",X007,NA.,"), id="R's column names"),
+        pytest.param(",id,007,NA,Zoë\n0,007,0,1,0\n1,NA,0,0,1\n2,Zoë,1,1,0\n", id="numbered"),
         pytest.param(TIE_LIST, id="list"),
+        pytest.param(
+            "source,to_name,from_name\nweb,NA,007\nweb,Zoë,NA\nweb,007,Zoë\nweb,NA,Zoë\n",
+            id="with a source",
+        ),
+        pytest.param("a,b,via\n007,NA,web\nNA,Zoë,web\nZoë,007,\nZoë,NA,\n", id="first two"),
         pytest.param(
             '"","V1","V2"\n"1","007","NA"\n"2","NA","Zoë"\n"3","Zoë","007"\n"4","Zoë","NA"\n',
             id="R list",
@@ -208,6 +221,7 @@ def test_a_node_list_names_isolates_and_non_respondents_of_its_level(write):
         "person,firm\nZoë,\nNA,Y\n007,Y\n007,X\n",
         "organisation,individual\nY,NA\nY,007\nX,007\n",
         "who;where;share\nNA;Y;1\n007;Y;0,5\n007;X;0,5\n",
+        "name,sex,firm\nNA,f,Y\n007,f,Y\n007,f,X\n",
         ",Y,X\nZoë,0,0\nNA,1,0\n007,1,1\n",
         "id,Y,X\nNA,1,\n007,1,1\n",
     ],
@@ -216,6 +230,41 @@ def test_affiliations_are_the_same_in_every_layout(write, text):
     networks = [read_network(write(SQUARE)), read_network(write("from,to\nX,Y\n"), directed=False)]
     weights = as_hierarchy(networks, [read_affiliations(write(text))]).affiliations[0]
     assert weights.toarray().tolist() == [[0.5, 0.5], [0, 1], [0, 0]]
+
+
+def test_a_first_row_that_another_file_names_is_not_lost(write):
+    networks = [read_network(write(SQUARE)), read_network(write("from,to\nX,Y\n"), directed=False)]
+    with pytest.raises(InputError, match="the heading 'Zoë' is a label in another file"):
+        as_hierarchy(networks, [read_affiliations(write("Zoë,X\nNA,Y\n"))])
+    listed = write("id\na\nb\nc\nd\n", "nodes.csv")
+    with pytest.raises(InputError, match="the heading 'a'"):
+        level(write("a,b\nc,d\n"), directed=True, nodes=listed)
+    with pytest.raises(InputError, match="the heading 'a'"):
+        read_attendance(write("a,tea\nb,ball\n"), listed)
+
+
+def test_from_and_to_can_be_the_dates_of_an_affiliation(write):
+    pairs = read_affiliations(write("person,firm,from,to\nAnn,Acme,May,June\n"))
+    assert pairs.to_numpy().tolist() == [["Ann", "Acme"]]
+
+
+def test_respondent_can_head_the_labels(write):
+    listed = write("respondent\n007\nNA\nZoë\n", "nodes.csv")
+    assert level(write(TIE_LIST), directed=True, nodes=listed).responded.all()
+
+
+def test_a_comma_can_be_part_of_a_label(write):
+    assert ties(level(write('from,to\nAnn,"Lee, Ann"\n'), directed=True)) == {("Ann", "Lee, Ann")}
+
+
+def test_ranks_are_not_taken_for_labels(write):
+    matrix = write("id,tea,ball\n1,1,0\n2,0,1\n3,1,1\n")
+    table = "rank,pid,age\n1,3,30\n2,1,10\n3,2,20\n"
+    with pytest.raises(InputError, match="could be in 'rank' or in 'pid'"):
+        read_attendance(matrix, write(table, "actors.csv"))
+    actors = write(table.replace("pid", "id"), "actors.csv")
+    ages = read_attendance(matrix, actors, covariates="age").actor_covariates.values
+    np.testing.assert_allclose(ages[:, 0], [-1, 0, 1], atol=1e-12)
 
 
 def attendance(write, text):
@@ -305,6 +354,18 @@ def members(write, text):
         (covariates, "id,sex\n007,male\nNA,Male\nZoë,female\n", "'Male' is also written 'male'"),
         (covariates, "id,age\n007,1\nNA,2\n", "data.csv has no row for the actor 'Zoë'"),
         (covariates, "id,age\n007,1\nNA,2\nZoë,3\nCy,4\n", "line 5: 'Cy' is not among the labels"),
+        (attendance, ",name,tea,ball\n0,a,1,0\n1,b,1\n", "line 3: the row has fewer than 4"),
+        (attendance, "tea,ball,fair\n1,0,1\n0,1,1\n", "Add a first column of labels"),
+        (attendance, "Event,Ann,Bo\ntea,1,0\nball,0,1\n", "Transpose the matrix"),
+        (attendance, "day,who,what\nMon,a,tea\nTue,b,ball\n", "Head those two actor,event"),
+        (attendance, "actor,event,status\na,tea,here\nb,tea,Absent\n", "may say which pairs"),
+        (network, "id,giver,taker\n1,a,b\n2,b,c\n3,a,c\n", "Head those two from,to"),
+        (network, "Advice, wave one\n" + TIE_LIST, "line 2 looks like the headings"),
+        (network, "ego,alter,alter2\na,b,c\nb,c,a\n", "'alter2' seems to hold more of"),
+        (network, 'name,friends\nc,a\na,"b, c"\nb,a\n', "line 3, column 'friends': 'b, c' seems"),
+        (network, "from,to,n,weight\na,b,1,0\n", "'n' and 'weight' could each be the values"),
+        (nodes, "Staff\nid\n007\nNA\nZoë\n", "line 2 looks like the headings"),
+        (members, ",X,Y,Total\na,1,0,1\nb,0,1,1\n", "line 1: 'Total' looks like a total"),
         (members, ",X,Y\na,1,0\nb,0,2\n", "line 3, column 'Y' (row 'b'): 2 is above 1"),
     ],
 )

@@ -193,3 +193,27 @@ PAIR = Network([("a", "b")], directed=True)
 def test_unusable_input_is_refused_with_its_cause(call, message):
     with pytest.raises(InputError, match=re.escape(message)):
         call()
+
+
+@pytest.mark.parametrize("ends", [("Source", "Target"), ("from", "to"), ("ego", "alter")])
+def test_a_frame_names_its_ends_as_a_file_does(ends):
+    edges = pd.DataFrame({"kind": ["advice"], ends[1]: ["Bo"], ends[0]: ["Ann"]})
+    found = level(Network(edges, directed=True))
+    assert (list(found.nodes), dense(found).tolist()) == (["Ann", "Bo"], [[0, 1], [0, 0]])
+
+
+def test_pairs_of_members_and_groups_come_in_any_container():
+    expected = [[0, 1], [1, 0], [0, 0]]
+    assert affiliation([["Ann", "Y"], ["Bo", "X"]]) == expected
+    assert affiliation(zip(["Ann", "Bo"], "YX", strict=True)) == expected
+    assert affiliation(pd.DataFrame({"firm": ["Y", "X"], "person": ["Ann", "Bo"]})) == expected
+
+
+def test_containers_that_would_be_misread_are_refused():
+    edges = pd.DataFrame({"kind": ["advice"] * 2, "giver": ["a", "b"], "taker": ["b", "c"]})
+    with pytest.raises(InputError, match="Head those two from,to"):
+        Network(edges, directed=True)
+    with pytest.raises(InputError, match="must be their labels"):
+        Network([("a", "b")], directed=True, non_respondents=pd.Series({"a": False, "b": True}))
+    with pytest.raises(InputError, match="triples"):
+        affiliation({"Ann": {"X": 0.9, "Y": 0.1}})

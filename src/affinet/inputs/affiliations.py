@@ -1,13 +1,15 @@
 """Who belongs to what, from a matrix or a list of pairs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from affinet.errors import InputError
 from affinet.inputs.edges import as_pairs, pair_values
+from affinet.inputs.headings import AFFILIATIONS, refuse_lost_pair
 from affinet.inputs.labels import as_index, locate, source_of, unlabelled_positions
 from affinet.inputs.matrices import Matrix, as_matrix, csr, entry_rows, from_entries
 
@@ -17,13 +19,17 @@ Affiliation: TypeAlias = Matrix | pd.DataFrame
 
 def as_affiliation(data: Any, role: str, groups: pd.Index | None) -> Affiliation:
     """Tell a list of pairs from a matrix. ``groups`` are the upper level's nodes, if known."""
+    if isinstance(data, Iterator):
+        data = list(data)
+    if isinstance(data, Mapping) and any(isinstance(each, Mapping) for each in data.values()):
+        raise InputError(f"{role} holds dicts. Give shares as (member, group, share) triples.")
     if isinstance(data, Mapping | pd.Series):
         members = pd.Series(data).explode().infer_objects()
         data = pd.DataFrame({"source": as_index(members.index), "target": members.array})
-    elif isinstance(data, list) and data and isinstance(data[0], tuple):
+    elif isinstance(data, list) and data and _is_pair(data[0]):
         return as_pairs(data, role)
     if isinstance(data, pd.DataFrame) and _lists_pairs(data, groups):
-        return as_pairs(data, role)
+        return as_pairs(data, role, AFFILIATIONS)
     matrix = as_matrix(data, role)
     matrix.require("affiliation")
     return matrix
@@ -57,6 +63,7 @@ def affiliation_weights(
             entries = rows[entry_rows(weights)], columns[weights.indices]
             weights = from_entries(weights.data, *entries, shape)
     else:
+        refuse_lost_pair(affiliation, lower, upper)
         # A member listed without a group is unaffiliated.
         placed = groups.notna().to_numpy()
         rows = locate(members, lower, source, among[0])[placed]
@@ -69,6 +76,12 @@ def affiliation_weights(
     rows = entry_rows(weights)
     totals = np.bincount(rows, weights.data, minlength=len(lower))
     return csr(weights.data / totals[rows], weights.indices, weights.indptr, shape)
+
+
+def _is_pair(row: Any) -> bool:
+    """A list of numbers is a row of a matrix."""
+    worded = isinstance(row, list) and any(isinstance(item, str) for item in row)
+    return worded or isinstance(row, tuple)
 
 
 def _lists_pairs(frame: pd.DataFrame, groups: pd.Index | None) -> bool:

@@ -74,15 +74,18 @@ def _graph_matrix(graph: Any) -> Matrix:
     actors, events = modes[0], modes[1]
     if not actors or not events:
         raise InputError("The graph needs actors (bipartite=0) and events (bipartite=1).")
-    cells = set()
-    for first, second in graph.edges():
+    cells: dict[tuple[int, int], float] = {}
+    for first, second, weight in graph.edges(data="weight", default=1):
         actor, event = (first, second) if first in actors else (second, first)
         if actor not in actors or event not in events:
             raise InputError(
                 f"The graph joins {show(first)} and {show(second)}, which are of the same mode. "
                 "Keep only the edges between an actor and an event."
             )
-        cells.add((actors[actor], events[event]))
+        # As in a network, a weight of 0 is no tie and NaN is unobserved.
+        cell = actors[actor], events[event]
+        if weight != 0 and cells.get(cell) != 1:
+            cells[cell] = np.nan if pd.isna(weight) else 1
     rows, columns = np.array(list(cells), dtype=np.int32).reshape(-1, 2).T
-    values = from_entries(np.ones(len(cells)), rows, columns, (len(actors), len(events)))
+    values = from_entries(list(cells.values()), rows, columns, (len(actors), len(events)))
     return Matrix(values, as_index(actors), as_index(events), "the graph")

@@ -8,9 +8,10 @@ import pandas as pd
 
 from affinet.errors import InputError
 from affinet.inputs.grids import label_column
+from affinet.inputs.headings import LABEL_HEADINGS, plain
 from affinet.inputs.labels import locate, lookalikes, show
-from affinet.inputs.lists import LABEL_HEADINGS, refuse_missing_header
-from affinet.inputs.tables import BLANK, Note, Table, plain
+from affinet.inputs.lists import refuse_missing_header
+from affinet.inputs.tables import BLANK, Note, Table
 from affinet.inputs.values import MISSING, numbers, parse, used_texts
 
 # Whether a 1 under the heading means that the node responded.
@@ -32,7 +33,9 @@ def node_list(
     position = _label_position(table, mentioned)
     nodes = _labels(table, position, mentioned, matrix)
     responded = np.ones(len(nodes), dtype=bool)
-    if (column := table.find(_RESPONSE_HEADINGS)) is not None:
+    # "Respondent" can also head the labels.
+    column = table.find(_RESPONSE_HEADINGS.keys() - {plain(table.header[position])})
+    if column is not None:
         answers = numbers(table, [column], "Write TRUE or FALSE.", binary=True)[:, 0]
         if (unclear := ~np.isin(answers, (0, 1))).any() and not np.isnan(answers).all():
             raise InputError(f"{table.cell(int(unclear.argmax()), column)}: write TRUE or FALSE.")
@@ -88,7 +91,16 @@ def _label_position(table: Table, mentioned: pd.Index) -> int:
         # Row numbers match numeric labels by chance.
         return headed, matches, position > 0 or not table.has_row_numbers()
 
-    position = max(range(len(table.header)), key=fitness)
+    scores = [fitness(at) for at in range(len(table.header))]
+    position = scores.index(best := max(scores))
+    for rival, score in enumerate(scores):
+        # Labels 1, 2, 3 also match a column of ranks or serial numbers.
+        differs = score == best and (table.codes[:, rival] != table.codes[:, position]).any()
+        if differs and best[1] == len(table.lines) > 2:
+            raise InputError(
+                f"{table.source}: the labels could be in {show(table.header[position])} or in "
+                f"{show(table.header[rival])}. Head only the right one 'id'."
+            )
     refuse_missing_header(table, [position], "id", table.header[position] in mentioned)
     return position
 

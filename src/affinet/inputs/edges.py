@@ -11,6 +11,7 @@ from scipy import sparse
 
 from affinet.errors import InputError
 from affinet.inputs.adjacency import assemble
+from affinet.inputs.headings import TIES, Ends, are_ties, refuse_lost_pair
 from affinet.inputs.labels import as_index, distinct, locate_all, place, show, source_of
 from affinet.inputs.matrices import Kind, csr, first_invalid
 from affinet.inputs.settings import one_of
@@ -25,8 +26,8 @@ class Network:
 
     Args:
         edges: (source, target) pairs or (source, target, value) triples, or a DataFrame. Its
-            ends are the columns ``source`` and ``target`` or ``from`` and ``to``, or else the
-            first two. Values are in ``weight``; 0 is no tie and NaN is unobserved.
+            ends are the columns ``source`` and ``target`` or ``from`` and ``to``, in any case, or
+            else the first two. Values are in ``weight``; 0 is no tie and NaN is unobserved.
         directed: Whether a tie runs from its source to its target only.
         nodes: All the labels, isolates included. By default, those in the ties and affiliations.
         family: ``"bernoulli"`` for binary ties, in which repeats merge, or ``"poisson"`` for
@@ -48,12 +49,14 @@ class Network:
 
     def __post_init__(self) -> None:
         # An iterator could be read only once, so keep everything as frames and indexes.
-        checked = {
+        checked: dict[str, Any] = {
             "edges": as_pairs(self.edges, "the edge list"),
             "directed": one_of("directed", self.directed, (True, False)),
             "family": one_of("family", self.family, FAMILIES),
             "non_respondents": as_index(self.non_respondents),
         }
+        if checked["non_respondents"].inferred_type == "boolean":
+            raise InputError("non_respondents must be their labels, not True or False for each.")
         if self.nodes is not None:
             checked["nodes"] = distinct(self.nodes, source_of(self.nodes, "nodes"), "node")
         if self.unobserved is not None:
@@ -69,7 +72,7 @@ class Network:
         ]
 
 
-def as_pairs(data: Any, role: str) -> pd.DataFrame:
+def as_pairs(data: Any, role: str, headings: Ends = TIES) -> pd.DataFrame:
     """A frame with the columns ``source``, ``target`` and perhaps ``weight``."""
     source = source_of(data, role)
     if not isinstance(data, pd.DataFrame):
@@ -77,8 +80,7 @@ def as_pairs(data: Any, role: str) -> pd.DataFrame:
     names = list(data.columns)
     if len(names) < 2 or not data.columns.is_unique:
         raise InputError(f"{source} needs a column for each end of a tie, with different names.")
-    named = [ends for ends in (["source", "target"], ["from", "to"]) if set(ends) <= set(names)]
-    ends = named[0] if named else names[:2]
+    ends = [names[at] for at in headings.of(names)]
     others = [name for name in names if name not in ends]
     if names == [0, 1, 2] or "weight" in others:
         ends = [*ends, "weight" if "weight" in others else 2]
@@ -87,6 +89,12 @@ def as_pairs(data: Any, role: str) -> pd.DataFrame:
             f"{source}: column {show(numeric[0])} holds numbers. "
             "Name it 'weight' if they are the ties' values, or else drop it."
         )
+    if not headings.named(names) and (unused := [name for name in others if name not in ends]):
+        first, second, *rest = (
+            set(data[name].head(1000).map(str)) for name in (*ends[:2], *unused)
+        )
+        if not are_ties(first, second, rest):
+            raise headings.unclear(source)
     pairs = data[ends].set_axis(["source", "target", "weight"][: len(ends)], axis=1)
     pairs.attrs = {**data.attrs, "source": source}
     return pairs
@@ -111,6 +119,7 @@ def list_adjacency(network: Network, nodes: pd.Index) -> Adjacency:
     source = network.edges.attrs["source"]
     if nodes.empty:
         raise InputError(f"{source} has no nodes. Add ties or a node list.")
+    refuse_lost_pair(network.edges, nodes, nodes)
     rows, columns = _ends(network.edges, nodes)
     values = pair_values(network.edges, network.family)
     if network.unobserved is not None:

@@ -17,7 +17,8 @@ from affinet.inputs.adjacency import is_triangular, matrix_adjacency
 from affinet.inputs.attendance import as_attendance
 from affinet.inputs.attributes import covariate_frame, node_list
 from affinet.inputs.edges import FAMILIES, Network, pair_values
-from affinet.inputs.grids import is_square, label_column, matrix_frame
+from affinet.inputs.grids import is_square, label_column, matrix_frame, without_row_numbers
+from affinet.inputs.headings import AFFILIATIONS, ATTENDANCES, TIES, refuse_lost_pair
 from affinet.inputs.labels import in_natural_order, locate, place, show, used_labels
 from affinet.inputs.matrices import Matrix, as_matrix, from_entries
 from affinet.inputs.settings import one_of
@@ -48,12 +49,14 @@ def read_attendance(
     ``categorical`` names columns whose numbers are codes.
     """
     one_of("blank", blank, _BLANKS)
-    table = read_table(path, encoding, note)
-    if listed := lists.is_list(table, lists.ATTENDANCES):
-        data = lists.pairs_frame(table, lists.ATTENDANCES, "attendance", note)
+    covariates = [covariates] if isinstance(covariates, str) else covariates
+    categorical = [categorical] if isinstance(categorical, str) else categorical
+    table = without_row_numbers(read_table(path, encoding, note))
+    if listed := lists.is_list(table, ATTENDANCES):
+        data = lists.pairs_frame(table, ATTENDANCES, "attendance", note)
         labels = [in_natural_order(used_labels(data[end])) for end in ("source", "target")]
     else:
-        data = matrix_frame(table, lists.ATTENDANCES, "attendance", blank, note)
+        data = matrix_frame(table, ATTENDANCES, "attendance", blank, note)
         labels = [data.index, data.columns]
     matrix = None if listed else str(path)
     frames = [
@@ -91,9 +94,9 @@ def read_network(
     one_of("blank", blank, _BLANKS)
     one_of("family", family, FAMILIES)
     one_of("directed", directed, (None, True, False))
-    table = read_table(path, encoding, note)
-    if is_square(table) or not lists.is_list(table, lists.TIES):
-        frame = matrix_frame(table, lists.TIES, family, blank, note, square=True)
+    table = without_row_numbers(read_table(path, encoding, note))
+    if is_square(table) or not lists.is_list(table, TIES):
+        frame = matrix_frame(table, TIES, family, blank, note, square=True)
         absent: pd.Index = pd.Index([])
         if nodes is not None:
             _, absent = node_list(read_table(nodes, encoding, note), frame.index, str(path), note)
@@ -106,7 +109,7 @@ def read_network(
             raise _needs_direction(path, "has ties on one side of its diagonal only")
         return matrix_adjacency(matrix, directed, family, absent)
 
-    pairs = lists.pairs_frame(table, lists.TIES, family, note)
+    pairs = lists.pairs_frame(table, TIES, family, note)
     if directed is None:
         raise _needs_direction(path, "is an edge list, which does not show its direction")
     if nodes is None:
@@ -121,10 +124,10 @@ def read_affiliations(
     path: File, *, encoding: str | None = None, note: Note = _log
 ) -> pd.DataFrame:
     """A list of (member, group) pairs or a members × groups matrix, for `fit_multilevel`."""
-    table = read_table(path, encoding, note)
-    if lists.is_list(table, lists.AFFILIATIONS):
-        return lists.pairs_frame(table, lists.AFFILIATIONS, "affiliation", note)
-    return matrix_frame(table, lists.AFFILIATIONS, "affiliation", None, note)
+    table = without_row_numbers(read_table(path, encoding, note))
+    if lists.is_list(table, AFFILIATIONS):
+        return lists.pairs_frame(table, AFFILIATIONS, "affiliation", note)
+    return matrix_frame(table, AFFILIATIONS, "affiliation", None, note)
 
 
 def read_blocks(
@@ -164,6 +167,7 @@ def _listed_attendance(
     )
     if actors.empty or events.empty:
         raise InputError(f"{source} has headings but no pairs. Add the data.")
+    refuse_lost_pair(pairs, actors, events)
     among = [f"the labels of {'' if each is None else each.attrs['source']}" for each in tables]
     attended = pairs["target"].notna().to_numpy()
     rows = locate(pairs["source"], actors, source, among[0])[attended]

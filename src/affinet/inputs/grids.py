@@ -7,11 +7,24 @@ import numpy as np
 import pandas as pd
 
 from affinet.errors import InputError
+from affinet.inputs.headings import LABEL_HEADINGS, PEOPLE, Ends, plain
 from affinet.inputs.labels import as_index, show
-from affinet.inputs.lists import LABEL_HEADINGS, Ends
 from affinet.inputs.matrices import Kind, first_invalid
-from affinet.inputs.tables import BLANK, Note, Table, plain
+from affinet.inputs.tables import BLANK, TOTAL, Note, Table
 from affinet.inputs.values import numbers, parse
+
+
+def without_row_numbers(table: Table) -> Table:
+    """R and pandas number the rows of a frame that keeps its labels in a column."""
+    if len(table.header) < 3 or not table.has_row_numbers():
+        return table
+    labels = table.sample(1)
+    headed = plain(table.header[1]) in LABEL_HEADINGS | PEOPLE
+    values = set(map(parse, labels))
+    worded = len(labels) > 1 and None in values and values.isdisjoint((0, 1))
+    if not (headed or worded) or len(set(labels)) < len(table.sample(0)):
+        return table
+    return replace(table, header=table.header[1:], codes=table.codes[:, 1:], skipped=1)
 
 
 def is_square(table: Table) -> bool:
@@ -34,7 +47,7 @@ def matrix_frame(
     table.refuse_short_rows(len(table.header) - 1)
     rows, first = _row_labels(table, square)
     columns = as_index(table.header[first:])
-    _refuse_repeated_heading(table, columns)
+    _refuse_doubtful_headings(table, columns, kind)
     # The cells that count: a network's diagonal is ignored, whatever it holds.
     counted = np.ones((len(rows), len(columns)), dtype=bool)
     if square:
@@ -105,7 +118,7 @@ def _row_labels(table: Table, square: bool) -> tuple[pd.Index, int]:
         and not set(side) >= set(table.header[1:1000])
     ):
         return as_index(table.header), 0
-    if n_rows > 2 and side and all(parse(text) in (0, 1) for text in side):
+    if (n_rows > 2 or not headed) and side and all(parse(text) in (0, 1) for text in side):
         raise InputError(
             f"{table.source}, column {show(table.header[0])} holds values where the rows' labels "
             "should be. Add a first column of labels."
@@ -113,11 +126,22 @@ def _row_labels(table: Table, square: bool) -> tuple[pd.Index, int]:
     return label_column(table, 0), 1
 
 
-def _refuse_repeated_heading(table: Table, columns: pd.Index) -> None:
+def _refuse_doubtful_headings(table: Table, columns: pd.Index, kind: Kind) -> None:
+    where = f"{table.source}, line {table.header_line}"
+    if TOTAL.fullmatch(columns[-1]):
+        raise InputError(
+            f"{where}: {show(columns[-1])} looks like a total. "
+            "Delete the column, or move it left if it is data."
+        )
+    if kind == "attendance" and plain(table.header[0]) in ("event", "events"):
+        raise InputError(
+            f"{where}: the rows are headed {show(table.header[0])}, but must be the actors. "
+            "Transpose the matrix, or head them 'actor' if they are."
+        )
     if not columns.is_unique:
         raise InputError(
-            f"{table.source}, line {table.header_line}: the label "
-            f"{show(columns[columns.duplicated().argmax()])} is a duplicate. Rename or remove one."
+            f"{where}: the label {show(columns[columns.duplicated().argmax()])} is a duplicate. "
+            "Rename or remove one."
         )
 
 

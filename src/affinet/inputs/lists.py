@@ -1,45 +1,19 @@
 """Tables that list pairs: ties, attendances or affiliations."""
 
 import re
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from affinet.errors import InputError
-from affinet.inputs.labels import show
+from affinet.inputs.headings import ATTENDANCES, TIES, USUAL_HEADINGS, Ends, are_ties, plain
+from affinet.inputs.labels import show, used_labels
 from affinet.inputs.matrices import Kind
-from affinet.inputs.tables import Note, Table, plain
+from affinet.inputs.tables import Note, Table
 from affinet.inputs.values import numbers, parse
 
-_PEOPLE = {"actor", "person", "individual", "member", "participant", "employee"}
-_GROUPS = {"organization", "organisation", "org", "group", "company", "firm", "affiliation"}
-_FIRST_END, _SECOND_END = {"from", "source", "sender", "ego"}, {"to", "target", "receiver", "alter"}
 _VALUES = {"weight", "value", "count", "n", "freq", "frequency", "tie", "attended", "share"}
-LABEL_HEADINGS = {"id", "name", "label", "node", "actor", "event"}
 _TICKS = ("x", "y", "n", "t", "f", "✓")
-
-
-@dataclass(frozen=True)
-class Ends:
-    """The headings that mark the two ends of a pair, and how messages put them."""
-
-    first: set[str]
-    second: set[str]
-    example: str
-    reading: str
-
-    def columns(self, table: Table) -> tuple[int, int] | None:
-        for first, second in (_FIRST_END, _SECOND_END), (self.first, self.second):
-            found = [table.find({*names, *(f"{n}id" for n in names)}) for names in (first, second)]
-            if found[0] is not None and found[1] is not None:
-                return found[0], found[1]
-        return None
-
-
-TIES = Ends({"node1", "i"}, {"node2", "j"}, "from,to", "ties, with ends in {} and {}")
-ATTENDANCES = Ends(_PEOPLE, {"event"}, "actor,event", "actors in {} and events in {}")
-AFFILIATIONS = Ends(_PEOPLE, _GROUPS, "member,group", "members in {} and groups in {}")
 
 
 def is_list(table: Table, ends: Ends) -> bool:
@@ -50,8 +24,8 @@ def is_list(table: Table, ends: Ends) -> bool:
             "tabs, and start with a row of headings."
         )
     first = _first_column(table)
-    named, width = ends.columns(table), len(table.header) - first
-    if named and (width <= 3 or ends is TIES):
+    named, width = ends.named(table.header), len(table.header) - first
+    if named and (width <= 3 or ends is TIES or not _holds_marks(table, named[1])):
         return True
     # R heads the columns of a list V1 and V2, like those of a matrix.
     if ends is TIES and table.header[first:] == ["V1", "V2"]:
@@ -72,21 +46,24 @@ def is_list(table: Table, ends: Ends) -> bool:
 def pairs_frame(table: Table, ends: Ends, kind: Kind, note: Note) -> pd.DataFrame:
     """The columns ``source``, ``target`` and perhaps ``weight``, by line number."""
     start = _first_column(table)
-    first, second = ends.columns(table) or (start, start + 1)
-    # One telling heading is enough, though an organization can itself be a member.
-    if plain(table.header[first]) == "event" or plain(table.header[second]) in ends.first:
-        first, second = second, first
+    first, second = ends.of(table.header, start)
     table.refuse_short_rows(max(first, second))
     refuse_missing_header(table, [first, second], ends.example)
     pairs = pd.DataFrame({"source": table.column(first), "target": table.column(second)})
     others = [at for at in range(start, len(table.header)) if at not in (first, second)]
     headings = table.header[first], table.header[second]
-    if not ends.columns(table):
-        _refuse_further_ends(table, second, others, ends)
+    if len(values := [at for at in others if plain(table.header[at]) in _VALUES]) > 1:
+        raise InputError(
+            f"{table.source}: {_names(table, values)} could each be the values of the pairs. "
+            "Keep one."
+        )
+    others = [at for at in others if at not in values]
+    _refuse_further_ends(table, (first, second), others, ends)
+    _refuse_several_in_a_cell(table, pairs, second, ends)
     reading = f"{len(pairs):,} rows of {ends.reading.format(*map(show, headings))}"
 
-    if (value := table.find(_VALUES)) in others:
-        others.remove(value)
+    if values:
+        (value,) = values
         binary = kind in ("attendance", "bernoulli")
         pairs["weight"] = numbers(table, [value], "Write a number, or NA.", binary)[:, 0]
         reading += f", with values in {show(table.header[value])}"
@@ -96,6 +73,8 @@ def pairs_frame(table: Table, ends: Ends, kind: Kind, note: Note) -> pd.DataFram
     if "NA" in table.texts and (pairs[["source", "target"]] == "NA").any(axis=None):
         note(f"{table.source}: 'NA' is read as a label. Where there is none, leave the cell empty.")
     pairs.attrs["source"] = table.source
+    if not ends.named(table.header):
+        pairs.attrs["headings"] = headings
     return pairs
 
 
@@ -107,6 +86,13 @@ def refuse_missing_header(
     ``known`` says that a heading is a label in another file.
     """
     headings = [table.header[at] for at in columns]
+    if len(table.lines) and not set(map(plain, headings)) <= USUAL_HEADINGS:
+        below = table.texts[table.codes[0, columns]]
+        if {text.casefold() for text in below} <= USUAL_HEADINGS:
+            raise InputError(
+                f"{table.source}, line {table.lines[0]} looks like the headings. "
+                "Delete the title above it."
+            )
     codes = table.texts.get_indexer([heading for heading in headings if heading])
     if (codes >= 0).any() and (again := np.isin(table.codes[:, columns], codes)).any():
         repeated = again.all(axis=1)
@@ -143,16 +129,45 @@ def _holds_marks(table: Table, position: int) -> bool:
     return 2 * sum(parse(text) in (0, 1) or text.casefold() in ticks for text in texts) > len(texts)
 
 
-def _refuse_further_ends(table: Table, second: int, columns: list[int], ends: Ends) -> None:
-    """Surveys often put each answer in a column of its own, and all but one would be lost."""
-    stem, labels = table.header[second].rstrip("0123456789"), set(table.sample(second))
+def _refuse_further_ends(
+    table: Table, chosen: tuple[int, int], columns: list[int], ends: Ends
+) -> None:
+    """Surveys often put each answer in a column of its own, and all but one would be lost.
+
+    Nor need the first two of several columns be the ends.
+    """
+    heading, named = table.header[chosen[1]], ends.named(table.header)
+    first, second = (set(table.sample(at)) for at in chosen)
     for position in columns:
         texts = [text for text in table.sample(position) if parse(text) is None]
-        shared = sum(text in labels for text in texts)
-        if table.header[position].rstrip("0123456789") == stem or 2 * shared > len(texts):
+        alike = not named and 2 * sum(text in second for text in texts) > len(texts)
+        if alike or (_stem(table.header[position]) == _stem(heading)):
             raise InputError(
                 f"{table.source}, column {show(table.header[position])} seems to hold more of "
-                f"{show(table.header[second])}. Give each pair its own row, under {ends.example}."
+                f"{show(heading)}. Give each pair its own row, under {ends.example}."
+            )
+    others = [set(table.sample(at)) for at in columns]
+    if others and not named and not (ends is TIES and are_ties(first, second, others)):
+        # Numbers that could be the values have a more useful message.
+        _refuse_possible_values(table, columns, "bernoulli")
+        raise ends.unclear(f"{table.source}, line {table.header_line}")
+
+
+def _stem(heading: str) -> str:
+    return plain(heading).rstrip("0123456789")
+
+
+def _refuse_several_in_a_cell(table: Table, pairs: pd.DataFrame, second: int, ends: Ends) -> None:
+    """Online forms put all of someone's answers in one cell, which would become a label."""
+    if not (joined := [text for text in table.sample(second) if "," in text or ";" in text]):
+        return
+    labels = used_labels(pairs["source"], pairs["target"])
+    for text in joined:
+        if all(part.strip() in labels for part in re.split("[,;]", text)):
+            row = int((pairs["target"] == text).argmax())
+            raise InputError(
+                f"{table.cell(row, second)}: {show(text)} seems to be several labels. "
+                f"Give each pair its own row, under {ends.example}."
             )
 
 
@@ -160,6 +175,12 @@ def _refuse_possible_values(table: Table, columns: list[int], kind: Kind) -> Non
     """A column of numbers can be left out only where it could not change the ties."""
     for position in columns:
         texts = table.texts[np.unique(table.codes[:, position])]
+        words = {text.casefold() for text in texts if text}
+        if "absent" in words or words == {"y", "n"}:
+            raise InputError(
+                f"{table.source}, column {show(table.header[position])} may say which pairs hold. "
+                "If so, head it 'weight' and write 1 or 0. If not, delete it."
+            )
         values = [parse(text) for text in texts if text]
         if values and None not in values and (kind in ("poisson", "affiliation") or 0 in values):
             raise InputError(

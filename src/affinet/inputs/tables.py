@@ -12,6 +12,7 @@ import pandas as pd
 
 from affinet.errors import InputError
 from affinet.inputs import cells as raw
+from affinet.inputs.headings import plain
 from affinet.inputs.labels import show
 from affinet.inputs.paths import split_sheet
 
@@ -20,7 +21,7 @@ Note = Callable[[str], None]
 BLANK = 0
 
 _INVISIBLE = re.compile("[\u200b\ufeff\x1a]")
-_TOTAL = re.compile(r"(grand |row |column )?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
+TOTAL = re.compile(r"(grand |row |column )?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,8 @@ class Table:
     lines: pd.Index
     separator: str
     encoding: str | None
+    # Columns of the file that were dropped from the left.
+    skipped: int = 0
 
     def column(self, position: int) -> pd.Series:
         """Labels by line number. A blank is missing, and every other text is a label."""
@@ -52,7 +55,7 @@ class Table:
 
     def cell(self, row: int, position: int) -> str:
         """Names a cell in a message."""
-        name = show(self.header[position]) if self.header[position] else position + 1
+        name = show(self.header[position]) if self.header[position] else self.skipped + position + 1
         return f"{self.source}, line {self.lines[row]}, column {name}"
 
     def where(self, rows: np.ndarray | pd.Series) -> "Table":
@@ -67,7 +70,7 @@ class Table:
         """A row that stops before column ``last`` is cut off, rather than blank there."""
         if not self.separator or not (suspects := self.lines[self.codes[:, last] == BLANK]).size:
             return
-        width = last + 1
+        width = self.skipped + last + 1
         if line := raw.first_short_line(
             self.source, self.encoding, self.separator, suspects, width
         ):
@@ -75,11 +78,6 @@ class Table:
                 f"{self.source}, line {line}: the row has fewer than {width} cells. "
                 "Complete or delete it."
             )
-
-
-def plain(heading: str) -> str:
-    """A heading without case, spaces or punctuation."""
-    return "".join(filter(str.isalnum, heading)).casefold()
 
 
 def read_table(name: str | PathLike[str], encoding: str | None, note: Note) -> Table:
@@ -148,7 +146,7 @@ def _refuse_what_is_not_data(table: Table) -> None:
         return
     last, line = table.texts[table.codes[-1]], table.lines[-1]
     set_apart = len(table.lines) > 1 and line - table.lines[-2] > 1 and " " in last[0]
-    if _TOTAL.fullmatch(last[0]) or (not any(last[1:]) and (set_apart or last[0][:2] == "# ")):
+    if TOTAL.fullmatch(last[0]) or (not any(last[1:]) and (set_apart or last[0][:2] == "# ")):
         raise InputError(
             f"{table.source}, line {line}: {show(last[0])} looks like a total or a footnote. "
             "Delete the line, or move it up if it is data."

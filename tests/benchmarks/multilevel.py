@@ -47,7 +47,9 @@ def stored_cases(folder):
 def ours(cases):
     affinet.fit_multilevel(*cases[0][:2])
     runs = (timed(affinet.fit_multilevel, *case[:2], threads=1) for case in cases)
-    return [{"cpu": cpu, "blocks": [level.blocks for level in fit.levels]} for fit, cpu in runs]
+    return [
+        {"cpu": cpu, "blocks": [level.blocks.tolist() for level in fit.levels]} for fit, cpu in runs
+    ]
 
 
 def mlvsbm(networks, affiliations):

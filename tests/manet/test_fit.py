@@ -219,3 +219,12 @@ def test_a_saved_fit_loads_unchanged(fit, tmp_path):
     assert_same(fit, loaded)
     assert loaded.settings == fit.settings
     assert repr(loaded) == repr(fit)
+
+
+@pytest.mark.parametrize("burn_in", [1, 5, 12, 20])
+def test_a_short_burn_in_keeps_the_tuning_of_the_pilots(burn_in):
+    rng = np.random.default_rng(1)
+    model = {"actors": rng.integers(2, size=150), "coefficients": rng.normal(size=(2, 61))}
+    data = affinet.simulate_manet(150, [0.05, 0.2, 0.2, 0.55], **model)
+    fit = fit_simulated(data, iterations=200, burn_in=burn_in, chains=2, tempering=False)
+    assert (np.diff(fit.draws["coefficients"][..., 0, 0]) != 0).mean() > 0.4

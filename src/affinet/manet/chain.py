@@ -80,6 +80,8 @@ class Chain:
         self.record = new_record(target.heirs, len(self.cells.idle))
         self.ladder = Ladder(1)
         self.pace = 1  # sweeps per iteration
+        self.sweep = self.burn_in = 0  # within the stage
+        self.tuned = 0  # sweeps of tuning in earlier stages, since the last move
 
     def _new_replica(self, tempered: bool) -> Replica:
         return Replica(
@@ -116,13 +118,16 @@ class Chain:
         return Position(allocation.weights[: len(allocation.sizes)].copy(), parents.values.copy())
 
     def move_to(self, position: Position) -> None:
+        """Jump, and start tuning afresh: what suited the old position may not suit this one."""
+        self.sweep = self.tuned = 0
         for allocation, _, parents in self.replicas:
             allocation.weights[: len(position.weights)] = position.weights
             parents.values[:] = position.values
 
     def begin(self, burn_in: int, thin: int = 1) -> None:
-        """Open a stage."""
+        """Open a stage. Its burn-in carries on the tuning of the stages before it."""
         clear_record(self.record)
+        self.tuned += min(self.sweep, self.burn_in)
         self.sweep, self.burn_in, self.thin = 0, burn_in * self.pace, thin * self.pace
 
     def keep_draws(self, reference: np.ndarray, weights: np.ndarray, values: np.ndarray) -> None:
@@ -148,7 +153,7 @@ class Chain:
             self.record,
             self.streams,
             self.rng,
-            (self.sweep, stop, self.burn_in, self.thin),
+            (self.tuned + self.sweep, self.tuned + stop, self.tuned + self.burn_in, self.thin),
             self.target.sampler == "exact",
             power,
         )

@@ -36,7 +36,7 @@ CASES = {
         "actors": AGE,
         "priors": Priors(1, (1, 1), 1e9, 1e9),
     },
-    "sparse priors": {"n_clusters": 3, "priors": Priors(1e-6, (0.1, 0.1))},
+    "sparse priors": {"n_clusters": 3, "priors": Priors(1e-6, (0.25, 0.25))},
     "rigid priors": {"priors": Priors(1e9, (1e9, 1e9))},
 }
 
@@ -133,7 +133,8 @@ def test_bad_settings_are_refused(options, message):
         ("weights", 0),
         ("weights", "flat"),
         ("attendance", 1),
-        ("attendance", (0.01, 1)),
+        ("attendance", (0.2, 1)),
+        ("attendance", (1, 0.2)),
         ("event_variance", np.inf),
     ],
 )

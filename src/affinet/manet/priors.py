@@ -9,7 +9,7 @@ from affinet.errors import InputError
 
 _SMALLEST, _LARGEST = 1e-6, 1e9
 # A smaller Beta prior puts much of its mass closer to 1 than a double can tell.
-_SMALLEST_BETA = 0.1
+_SMALLEST_BETA = 0.25
 
 
 @dataclass(frozen=True)

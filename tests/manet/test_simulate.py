@@ -84,3 +84,11 @@ def test_bad_parameters_are_refused(change, message):
 def test_impossible_data_have_no_heir_posterior():
     with pytest.raises(affinet.InputError, match="actor 1 is impossible"):
         heir_posterior([[0], [1]], [1, 0], attendance=[[0.5]])
+
+
+@pytest.mark.parametrize("predictor", [9.0, -9.0, 50.0, -50.0])
+def test_no_outcome_is_impossible_under_a_probit(predictor):
+    # Each parent finds one of the two outcomes equally unlikely.
+    model = {"coefficients": [[predictor, 0], [-predictor, 0]], "events": [[0], [1]]}
+    posterior = heir_posterior([[1, 0]], [0.2, 0.2, 0.6, 0], **model)
+    np.testing.assert_allclose(posterior, [[0, 0.25, 0.75, 0]])

@@ -70,6 +70,19 @@ class Model:
         """π*: the chance that these actors attend each event if they belong to this heir."""
         if heir == 0:
             return np.zeros(self.shape[1])
+        combined = self._combined(heir, actors)
+        return combined if self.design is None else special.ndtr(combined)
+
+    def log_probabilities(self, heir: int, actors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """log π* and log(1 - π*). A probit keeps both finite, however far in its tails."""
+        if heir == 0 or self.design is None:
+            chances = self.probabilities(heir, actors)
+            return np.log(chances), np.log1p(-chances)
+        predictors = self._combined(heir, actors)
+        return special.log_ndtr(predictors), special.log_ndtr(-predictors)
+
+    def _combined(self, heir: int, actors: np.ndarray) -> np.ndarray:
+        """The heir's probabilities or, with covariates, its predictors."""
         values = self.values[self.parents[heir]]
         if self.design is None:
             return self.combine(values, axis=0)
@@ -78,7 +91,7 @@ class Model:
         event_effects = intercepts + of_events @ self.design.event_values.T
         actor_effects = of_actors @ self.design.actor_values[actors].T
         predictors = actor_effects[:, :, None] + event_effects[:, None, :]
-        return special.ndtr(self.combine(predictors, axis=0))
+        return self.combine(predictors, axis=0)
 
 
 def parents_matrix(name: str, given: ArrayLike) -> np.ndarray:
@@ -118,9 +131,9 @@ def heir_posterior(
         for batch in model.batches(np.arange(len(joint))):
             outcomes = data.values[batch]
             for heir, weight in enumerate(model.weights):
-                chance = model.probabilities(heir, batch)
-                terms = np.select([outcomes == 1, outcomes == 0], [chance, 1 - chance], 1.0)
-                joint[batch, heir] = np.log(weight) + np.log(terms).sum(axis=1)
+                logs = model.log_probabilities(heir, batch)
+                terms = np.select([outcomes == 1, outcomes == 0], logs, 0.0)
+                joint[batch, heir] = np.log(weight) + terms.sum(axis=1)
     impossible = np.isneginf(joint).all(axis=1)
     if impossible.any():
         raise InputError(

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from affinet.errors import InputError
 from affinet.inputs.attendance import as_attendance
-from affinet.inputs.settings import whole_number
+from affinet.inputs.settings import generator, whole_number
 from affinet.manet.model import Model, parents_matrix
 
 
@@ -61,8 +61,7 @@ def simulate_manet(
     data = as_attendance(np.zeros((n_actors, n_events), np.int8), actors, events)
     model = Model(data, weights, attendance, coefficients, combine)
 
-    given_generator = isinstance(seed, np.random.Generator)
-    rng = np.random.default_rng(seed if given_generator else whole_number("seed", seed, 0))
+    rng = generator(seed)
     heirs = rng.choice(len(model.weights), n_actors, p=model.weights / model.weights.sum())
     outcomes = np.empty((n_actors, n_events), float if missing else np.int8)
     for heir in np.unique(heirs):

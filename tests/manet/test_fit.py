@@ -131,8 +131,17 @@ def test_pausing_for_progress_changes_nothing(data, monkeypatch):
 
 def test_settings_reproduce_a_fit_from_a_generator(data):
     first = fit_simulated(data, seed=np.random.default_rng(5), priors=affinet.Priors(2), **SHORT)
-    settings = first.settings | {"priors": affinet.Priors(**first.settings["priors"])}
-    assert_same(first, fit_simulated(data, **settings))
+    assert_same(first, affinet.fit_manet(first.data, **first.settings))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_clusters_are_numbered_from_the_largest_in_every_table(seed):
+    data = random_design(seed, 30, 8, 3)
+    fit = fit_simulated(data, 3, iterations=60, burn_in=0, chains=1, tempering=False)
+    assert fit.memberships.sum().is_monotonic_decreasing
+    draws = zip(fit.draws["weights"][0], fit.draws["attendance"][0], strict=True)
+    each = [heir_posterior(data.attendance, w, attendance=chances) for w, chances in draws]
+    np.testing.assert_allclose(np.mean(each, axis=0), fit.mean_allocations, atol=1e-9)
 
 
 def test_thinning_keeps_every_nth_draw_and_all_of_the_sums(data):

@@ -1,6 +1,5 @@
 """manet's overlapping clusters, from files."""
 
-import dataclasses
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,6 @@ import affinet
 from affinet.analysis.options import SAMPLING, count_range
 from affinet.analysis.outcome import Outcome, Progress, note_lookalikes
 from affinet.inputs.files import read_attendance
-from affinet.inputs.settings import one_of
 from affinet.inputs.tables import Note
 from affinet.manet.heirs import heir_names, heir_parents
 
@@ -37,18 +35,9 @@ def analyse_attendance(
     note_lookalikes(data.actors, "the actors", note)
     note_lookalikes(data.events, "the events", note)
 
-    fitting = {name: options[name] for name in (*SAMPLING, "seed") if name in options}
-    for name in (priors := options.get("priors", {})):
-        one_of("A prior's name", name, [field.name for field in dataclasses.fields(affinet.Priors)])
+    fitting = {name: options[name] for name in (*SAMPLING, "priors", "seed") if name in options}
     clusters = count_range("clusters", options.get("clusters", 2))
-    fit = affinet.fit_manet(
-        data,
-        clusters,
-        **fitting,
-        priors=affinet.Priors(**priors),
-        threads=threads,
-        progress=progress,
-    )
+    fit = affinet.fit_manet(data, clusters, **fitting, threads=threads, progress=progress)
     parameters = fit.summary()
     tables = {
         "memberships": _memberships(fit),

@@ -1,6 +1,6 @@
 """Fitting manet and manet+cov."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from affinet.manet.cells import group_data
 from affinet.manet.chain import Target
 from affinet.manet.design import design_of
 from affinet.manet.heirs import MAX_CLUSTERS
-from affinet.manet.priors import Priors
+from affinet.manet.priors import Priors, as_priors
 from affinet.manet.result import ManetFit
 from affinet.manet.sampling import WARM_UP_SWEEPS, Posterior, Schedule, sample
 from affinet.threads import thread_count
@@ -35,7 +35,7 @@ def fit_manet(
     overlap: bool = True,
     sampler: str = "exact",
     tempering: bool | None = None,
-    priors: Priors | None = None,
+    priors: Priors | Mapping[str, Any] | None = None,
     chains: int = 4,
     iterations: int = 10_000,
     burn_in: int = 4_000,
@@ -60,7 +60,7 @@ def fit_manet(
         sampler: "exact" targets the posterior. "published" is the papers' approximation.
         tempering: Whether the exact sampler uses parallel tempering to move between modes. By
             default it does when a fit is small and one cluster lies almost inside another.
-        priors: An ``affinet.Priors``, to replace the defaults.
+        priors: An ``affinet.Priors``, or a mapping of its fields, to replace the defaults.
         chains: The number of independent chains.
         iterations: The length of each chain, burn-in included.
         burn_in: The number of first iterations to discard.
@@ -81,9 +81,7 @@ def fit_manet(
     tempering = one_of("tempering", tempering, (None, True, False))
     if tempering and sampler != "exact":
         raise InputError("Only the exact sampler can be tempered. Leave tempering out.")
-    priors = Priors() if priors is None else priors
-    if not isinstance(priors, Priors):
-        raise InputError(f"priors must be an affinet.Priors, not {priors!r}.")
+    priors = as_priors(priors)
     schedule = _schedule(chains, iterations, burn_in, thin, threads, tempering)
     if isinstance(seed, np.random.Generator):
         seed = int(seed.integers(2**53))

@@ -1,11 +1,13 @@
 """The prior distributions of manet and manet+cov."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
 
 from affinet.errors import InputError
+from affinet.inputs.settings import one_of
 
 _SMALLEST, _LARGEST = 1e-6, 1e9
 # A smaller Beta prior puts much of its mass closer to 1 than a double can tell.
@@ -60,3 +62,16 @@ class Priors:
                 f"{n_clusters + 1} (heirs with 0 to {n_clusters} parents), not {len(self.weights)}."
             )
         return np.full(n_clusters + 1, self.weights)
+
+
+def as_priors(given: Priors | Mapping[str, Any] | None) -> Priors:
+    """Priors from themselves, from a mapping of their fields, or the defaults."""
+    if isinstance(given, Priors):
+        return given
+    if given is None:
+        return Priors()
+    if not isinstance(given, Mapping):
+        raise InputError(f"priors must be an affinet.Priors or a mapping, not {given!r}.")
+    for name in given:
+        one_of("A prior's name", name, [field.name for field in fields(Priors)])
+    return Priors(**given)

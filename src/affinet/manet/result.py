@@ -18,7 +18,7 @@ from affinet.manet.heirs import heir_names, heir_parents
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ManetFit:
-    """A posterior sample of manet or manet+cov. Clusters are numbered from the largest.
+    """A posterior sample of manet or manet+cov. Cluster 0 has the most members, and so on.
 
     Attributes:
         data: The attendance and covariates, as they were fitted.
@@ -27,7 +27,8 @@ class ManetFit:
         mean_allocations: ``heir_probabilities`` as an array.
         dics: ``dic_by_clusters`` as a dictionary.
         coefficient_names: Intercepts, actor columns, event columns. Empty without covariates.
-        settings: The keywords that reproduce the fit.
+        settings: ``fit_manet(fit.data, **fit.settings)`` repeats the fit. ``tempering`` and
+            ``thin`` are those of the chosen K, and would then apply to its rivals too.
     """
 
     data: Attendance

@@ -10,6 +10,7 @@ import numpy as np
 
 from affinet.errors import InputError
 from affinet.manet.chain import Chain, Position, Target
+from affinet.manet.heirs import heir_parents, permute_heirs
 from affinet.manet.tempering import has_nested_parents
 from affinet.threads import map_threads
 
@@ -82,7 +83,9 @@ def sample(
 
     if target.combine == "max":
         np.subtract(1 if target.grouping.design is None else 0, values, out=values)
-    return Posterior(weights, values, _heir_probabilities(chains), _dic(chains), thin, tempered)
+    probabilities = _heir_probabilities(chains)
+    _number_from_largest(weights, values, probabilities)
+    return Posterior(weights, values, probabilities, _dic(chains), thin, tempered)
 
 
 def _room_for_draws(target: Target, schedule: Schedule) -> tuple[np.ndarray, np.ndarray, int]:
@@ -158,6 +161,20 @@ def _heir_probabilities(chains: list[Chain]) -> np.ndarray:
     probabilities = np.zeros((len(order), 2**target.n_clusters))
     probabilities[order[:, None], target.heirs.bits] = (sums / sums.sum(axis=0)).T
     return probabilities
+
+
+def _number_from_largest(
+    weights: np.ndarray, values: np.ndarray, probabilities: np.ndarray
+) -> None:
+    """Reorder the parents in place, by their members and then by their expected members."""
+    held = heir_parents(values.shape[2])
+    members = np.bincount(probabilities.argmax(axis=1), minlength=len(held)) @ held
+    order = np.lexsort((-probabilities.sum(axis=0) @ held, -members))
+    heirs = permute_heirs(order)
+    # One chain at a time, to spare a copy of all the draws.
+    for chain in range(len(values)):
+        weights[chain], values[chain] = weights[chain][:, heirs], values[chain][:, order]
+    probabilities[:] = probabilities[:, heirs]
 
 
 def _dic(chains: list[Chain]) -> float:

@@ -1,5 +1,6 @@
 """Recovery, reproducibility and the result's interface."""
 
+import dataclasses
 import signal
 import tracemalloc
 
@@ -10,6 +11,7 @@ from arviz_stats.base import array_stats
 
 import affinet
 from affinet.manet import heir_posterior, permute_heirs, sampling
+from affinet.plots import plot_dic
 from affinet.study.measures import parent_order
 from tests.manet.designs import PAPER_COEFFICIENTS, fit_simulated, paper_design, random_design
 
@@ -237,3 +239,28 @@ def test_a_short_burn_in_keeps_the_tuning_of_the_pilots(burn_in):
     data = affinet.simulate_manet(150, [0.05, 0.2, 0.2, 0.55], **model)
     fit = fit_simulated(data, iterations=200, burn_in=burn_in, chains=2, tempering=False)
     assert (np.diff(fit.draws["coefficients"][..., 0, 0]) != 0).mean() > 0.4
+
+
+def test_the_error_of_dic_is_its_spread_over_seeds():
+    data = random_design(0, 60, 10, 2)
+    fits = [
+        fit_simulated(data, **SHORT | {"chains": 4}, tempering=False, seed=s) for s in range(40)
+    ]
+    tables = pd.concat(fit.dic_table for fit in fits)
+    assert np.sqrt((tables["dic_error"] ** 2).mean()) == pytest.approx(tables["dic"].std(), rel=0.3)
+
+
+@pytest.mark.parametrize(
+    ("errors", "converged", "shown"),
+    [
+        ({2: 0.1, 3: 0.5}, True, "104.0 ± 0.5 at K = 3"),
+        ({2: 0.1, 3: 2.0}, False, "K = 2 over K = 3 is within Monte Carlo error"),
+        ({2: 2.0, 3: 0.1}, False, "K = 2 over K = 3 is within Monte Carlo error"),
+        ({}, True, "This choice is unchecked"),
+    ],
+)
+def test_a_choice_within_monte_carlo_error_has_not_converged(fit, errors, converged, shown):
+    chosen = dataclasses.replace(fit, dics={2: 100.0, 3: 104.0}, dic_errors=errors)
+    assert chosen.converged == converged
+    assert shown in repr(chosen)
+    assert len(plot_dic(chosen).axes[0].containers) == bool(errors)

@@ -42,7 +42,7 @@ def analyse_attendance(
     tables = {
         "memberships": _memberships(fit),
         "parameters": parameters.reset_index(),
-        "dic": fit.dic_by_clusters.rename("dic").rename_axis("clusters").reset_index(),
+        "dic": fit.dic_table.rename_axis("clusters").reset_index(),
     }
     results = {
         "n_clusters": fit.n_clusters,

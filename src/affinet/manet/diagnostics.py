@@ -8,6 +8,8 @@ R_HAT_LIMIT = 1.01
 ESS_PER_CHAIN = 100
 
 _FEWEST_DRAWS = 8
+# A lead in DIC must be this many standard errors. Three allows for estimating them from few chains.
+_CLEAR_LEAD = 3
 
 
 def diagnose(draws: np.ndarray) -> pd.DataFrame:
@@ -54,3 +56,17 @@ def convergence_warning(diagnostics: pd.DataFrame, chains: int) -> str | None:
     else:
         return None
     return f"Not converged: {reason}. Run more iterations, or fit fewer clusters."
+
+
+def choice_warning(dic_table: pd.DataFrame) -> str | None:
+    """Why longer chains might choose another K, or None if they would not."""
+    chosen = dic_table["dic"].idxmin()
+    best, rivals = dic_table.loc[chosen], dic_table.drop(index=chosen)
+    errors = np.hypot(rivals["dic_error"], best["dic_error"])
+    close = rivals.index[rivals["dic"] - best["dic"] < _CLEAR_LEAD * errors]
+    if close.empty:
+        return None
+    return (
+        f"Not converged: the lead in DIC of K = {chosen} over K = {' and '.join(map(str, close))} "
+        "is within Monte Carlo error. Run more iterations, or take the smallest of these K."
+    )

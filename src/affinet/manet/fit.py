@@ -96,12 +96,13 @@ def fit_manet(
         progress, len(candidates) * schedule.chains * (WARM_UP_SWEEPS + schedule.iterations)
     )
     dics: dict[int, float] = {}
+    dic_errors: dict[int, float] = {}
     best: Posterior | None = None
     for k in candidates:
         # Each K has its own seed, so its fit does not depend on the other candidates.
         rng = np.random.default_rng([seed, k])
         latest = sample(Target(grouping, heirs[k], priors, combine, sampler), schedule, rng, report)
-        dics[k] = latest.dic
+        dics[k], dic_errors[k] = latest.dic, latest.dic_error
         best = latest if best is None or latest.dic < best.dic else best
     assert best is not None
 
@@ -110,6 +111,7 @@ def fit_manet(
         draws={"weights": best.weights, "coefficients" if design else "attendance": best.values},
         mean_allocations=best.heir_probabilities,
         dics=dics,
+        dic_errors=dic_errors,
         coefficient_names=design.names if design else (),
         settings={
             "n_clusters": candidates,

@@ -62,16 +62,30 @@ def _facts(fit: "ManetFit") -> list[str]:
         facts.append(f"An actor in several clusters attends with the {extreme} of their chances.")
     if unobserved := np.count_nonzero(fit.data.values < 0):
         facts.append(f"Unobserved: {_counted(int(unobserved), 'attendance')}.")
+    return facts + _choice(fit)
+
+
+def _choice(fit: "ManetFit") -> list[str]:
     if len(fit.dics) == 1:
-        return [*facts, f"DIC: {fit.dic:,.1f}."]
-    tried = "; ".join(f"{dic:,.1f} at K = {k}" for k, dic in fit.dics.items())
-    return [*facts, f"DIC chose K = {fit.n_clusters}: {tried}."]
+        return [f"DIC: {fit.dic:,.1f}."]
+    measured = fit.dic_table["dic_error"].notna().all()
+    tried = "; ".join(
+        f"{dic:,.1f}{f' ± {error:,.1f}' if measured else ''} at K = {k}"
+        for k, dic, error in fit.dic_table.itertuples()
+    )
+    return [
+        f"DIC chose K = {fit.n_clusters}: {tried}.",
+        "± is the Monte Carlo standard error, from the spread between chains."
+        if measured
+        else "This choice is unchecked: its Monte Carlo error needs a fit with several chains.",
+    ]
 
 
 def _verdict(fit: "ManetFit") -> str:
     diagnostics = fit._diagnostics
+    scope = f" at K = {fit.n_clusters}" if len(fit.dics) > 1 else ""
     return fit.warning or (
-        f"Converged: the largest R-hat is {diagnostics['r_hat'].max():.3f}, "
+        f"Converged{scope}: the largest R-hat is {diagnostics['r_hat'].max():.3f}, "
         f"and the smallest ESS is {diagnostics['ess_bulk'].min():,.0f}."
     )
 

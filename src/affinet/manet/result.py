@@ -1,6 +1,6 @@
 """The result of ``fit_manet``."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from affinet import storage
 from affinet.errors import InputError
 from affinet.inputs.validated import Attendance
 from affinet.manet import printing
-from affinet.manet.diagnostics import convergence_warning, describe, diagnose
+from affinet.manet.diagnostics import choice_warning, convergence_warning, describe, diagnose
 from affinet.manet.heirs import heir_names, heir_parents
 
 
@@ -29,6 +29,7 @@ class ManetFit:
         coefficient_names: Intercepts, actor columns, event columns. Empty without covariates.
         settings: ``fit_manet(fit.data, **fit.settings)`` repeats the fit. ``tempering`` and
             ``thin`` are those of the chosen K, and would then apply to its rivals too.
+        dic_errors: The errors in ``dic_table`` as a dictionary.
     """
 
     data: Attendance
@@ -37,6 +38,7 @@ class ManetFit:
     dics: dict[int, float]
     coefficient_names: tuple[str, ...]
     settings: dict[str, Any]
+    dic_errors: dict[int, float] = field(default_factory=dict)
 
     @property
     def n_clusters(self) -> int:
@@ -69,6 +71,13 @@ class ManetFit:
         """DIC₃ of every number of clusters that was tried."""
         return pd.Series(self.dics, name="dic").rename_axis("n_clusters")
 
+    @cached_property
+    def dic_table(self) -> pd.DataFrame:
+        """For each K, ``dic`` and ``dic_error``: its Monte Carlo error, NaN with one chain."""
+        return self.dic_by_clusters.to_frame().assign(
+            dic_error=pd.Series(self.dic_errors, dtype=float)
+        )
+
     def summary(self, probability: float = 0.95) -> pd.DataFrame:
         """One row for each parameter, indexed by its kind, its cluster (or heir) and its term.
 
@@ -92,7 +101,10 @@ class ManetFit:
 
     @property
     def converged(self) -> bool:
-        """Whether every parameter has R-hat below 1.01, and 100 effective draws per chain."""
+        """Whether every parameter has R-hat below 1.01, and 100 effective draws per chain.
+
+        If K was chosen, its lead in DIC must also be clear of Monte Carlo error.
+        """
         return self.warning is None
 
     @property
@@ -100,7 +112,7 @@ class ManetFit:
         """A sentence on why the fit has not converged, or None if it has."""
         # A lone heir's weight is always 1. Any other constant is a chain that is stuck.
         free = self._diagnostics[1:] if len(self._possible_heirs) == 1 else self._diagnostics
-        return convergence_warning(free, self.settings["chains"])
+        return convergence_warning(free, self.settings["chains"]) or choice_warning(self.dic_table)
 
     def to_arviz(self) -> Any:
         """The draws and the data as an xarray DataTree, which ArviZ's functions take."""

@@ -47,6 +47,7 @@ class Posterior:
     values: np.ndarray  # chains × draws × K × parameters
     heir_probabilities: np.ndarray  # actors × 2^K
     dic: float
+    dic_error: float
     thin: int
     tempered: bool
 
@@ -85,7 +86,8 @@ def sample(
         np.subtract(1 if target.grouping.design is None else 0, values, out=values)
     probabilities = _heir_probabilities(chains)
     _number_from_largest(weights, values, probabilities)
-    return Posterior(weights, values, probabilities, _dic(chains), thin, tempered)
+    dic, dic_error = _dic(chains), _dic_error(chains)
+    return Posterior(weights, values, probabilities, dic, dic_error, thin, tempered)
 
 
 def _room_for_draws(target: Target, schedule: Schedule) -> tuple[np.ndarray, np.ndarray, int]:
@@ -182,3 +184,10 @@ def _dic(chains: list[Chain]) -> float:
     expected = np.mean([chain.mean_log_likelihood() for chain in chains])
     log_sums = np.logaddexp.reduce([chain.log_mean_likelihoods() for chain in chains])
     return float(-4 * expected + 2 * (log_sums - np.log(len(chains))).sum())
+
+
+def _dic_error(chains: list[Chain]) -> float:
+    """The Monte Carlo standard error of DIC, from the spread of the chains' own values."""
+    if len(chains) == 1:
+        return math.nan
+    return float(np.std([_dic([chain]) for chain in chains], ddof=1) / math.sqrt(len(chains)))

@@ -98,11 +98,15 @@ def plot_traces(fit: "ManetFit") -> Figure:
 
 @themed
 def plot_dic(fit: "ManetFit") -> Figure:
-    """DIC for each number of clusters that was tried, with the chosen one ringed."""
+    """DIC for each K that was tried, ± 2 Monte Carlo errors. The chosen is ringed."""
     scores, shade = fit.dic_by_clusters, theme.METHOD_COLOURS["manet"]
     figure = new_figure(theme.COLUMN_WIDTH, 2.4)
     axes = figure.subplots()
     axes.plot(scores.index, scores, "o-", color=shade)
+    errors = fit.dic_table["dic_error"]
+    if errors.notna().all():
+        axes.errorbar(scores.index, scores, 2 * errors, fmt="none", color=shade, capsize=3)
+        axes.set_title("Bars: ± 2 Monte Carlo standard errors", fontsize=8)
     axes.plot(fit.n_clusters, fit.dic, "o", markersize=9, fillstyle="none", color=shade)
     axes.set(xlabel="Clusters K", ylabel="DIC (smaller is better)", xticks=scores.index)
     axes.yaxis.set_major_locator(MaxNLocator(5))

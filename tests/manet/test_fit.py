@@ -11,6 +11,7 @@ from arviz_stats.base import array_stats
 
 import affinet
 from affinet.manet import heir_posterior, permute_heirs, sampling
+from affinet.manet.diagnostics import diagnose
 from affinet.plots import plot_dic
 from affinet.study.measures import parent_order
 from tests.manet.designs import PAPER_COEFFICIENTS, fit_simulated, paper_design, random_design
@@ -154,6 +155,7 @@ def test_thinning_keeps_every_nth_draw_and_all_of_the_sums(data):
 
 def test_memory_does_not_grow_with_iterations(monkeypatch):
     monkeypatch.setattr(sampling, "_STORED_NUMBERS", 10_000)
+    monkeypatch.setattr(sampling, "_STORED_FOR_R_HAT", 10_000)
     data, peaks = random_design(0, 1_000, 10, 2), []
     for iterations in (10, 500, 10_000):
         tracemalloc.start()
@@ -264,3 +266,35 @@ def test_a_choice_within_monte_carlo_error_has_not_converged(fit, errors, conver
     assert chosen.converged == converged
     assert shown in repr(chosen)
     assert len(plot_dic(chosen).axes[0].containers) == bool(errors)
+
+
+@pytest.mark.parametrize("chains", [1, 4])
+def test_thinning_leaves_enough_draws_for_many_r_hats(monkeypatch, chains):
+    monkeypatch.setattr(sampling, "_STORED_NUMBERS", 10_000)
+    data = affinet.simulate_manet(30, [0, 0.5, 0.5, 0], attendance=[[0.2] * 200, [0.7] * 200])
+    fit = fit_simulated(data, overlap=False, chains=chains)
+    assert fit.settings["thin"] > 1
+    assert fit.converged
+
+
+@pytest.mark.parametrize(
+    ("options", "remedy"),
+    [
+        ({"tempering": False}, "Run more iterations, try tempering=True"),
+        ({"tempering": True}, "Run more iterations, or fit fewer clusters."),
+        ({"sampler": "published"}, "Run more iterations, or fit fewer clusters."),
+        ({"n_clusters": 1}, "Run more iterations."),
+        ({"thin": 4}, "Only 40 draws were kept: set thin below 4"),
+    ],
+)
+def test_the_warning_suggests_what_can_help(data, options, remedy):
+    assert remedy in fit_simulated(data, iterations=40, burn_in=0, **options).warning
+
+
+@pytest.mark.parametrize("shape", [(4, 100), (3, 51), (1, 200)])
+def test_diagnostics_equal_arviz_on_tied_draws(shape):
+    spreads = np.linspace(1, 5, np.prod(shape)).reshape(shape)
+    chains = np.random.default_rng(0).normal(0, spreads).round()
+    compared = chains if len(chains) > 1 else chains.reshape(2, -1)
+    expected = [array_stats.rhat(compared), array_stats.ess(chains)]
+    np.testing.assert_allclose(diagnose(chains[..., None]).iloc[0], expected)

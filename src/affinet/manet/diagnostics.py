@@ -1,11 +1,17 @@
 """Posterior summaries and convergence diagnostics."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from scipy import special
 
 # Vehtari et al. (2021) trust a chain with R-hat below 1.01 and 100 effective draws.
 R_HAT_LIMIT = 1.01
 ESS_PER_CHAIN = 100
+# With fewer draws in all, even independent ones, some of thousands of R-hats fail by chance.
+ENOUGH_DRAWS = 2_400
 
 _FEWEST_DRAWS = 8
 # A lead in DIC must be this many standard errors. Three allows for estimating them from few chains.
@@ -13,26 +19,54 @@ _CLEAR_LEAD = 3
 
 
 def diagnose(draws: np.ndarray) -> pd.DataFrame:
-    """Rank-normalized split R-hat, and bulk and tail ESS, of chains × draws × parameters.
+    """Rank-normalized split R-hat and bulk ESS of chains × draws × parameters."""
+    return _tabulate(draws, _r_hat_and_bulk_ess, ["r_hat", "ess_bulk"])
 
-    They are NaN for a constant, and when there are too few draws to tell.
-    """
+
+def diagnose_tails(draws: np.ndarray) -> pd.DataFrame:
+    """Tail ESS. It is apart because the verdict does not need it."""
+    return _tabulate(
+        draws, lambda chains: _arviz().ess(chains, method="tail", prob=(0.05, 0.95)), ["ess_tail"]
+    )
+
+
+def _tabulate(
+    draws: np.ndarray, measure: Callable[[np.ndarray], Any], columns: list[str]
+) -> pd.DataFrame:
+    """A row for each parameter. It is NaN for a constant, and with too few draws to tell."""
+    table = np.full((draws.shape[2], len(columns)), np.nan)
+    if draws.shape[1] >= _FEWEST_DRAWS:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            for parameter in np.flatnonzero(draws.min(axis=(0, 1)) < draws.max(axis=(0, 1))):
+                table[parameter] = measure(np.ascontiguousarray(draws[:, :, parameter]))
+    return pd.DataFrame(table, columns=columns)
+
+
+def _r_hat_and_bulk_ess(chains: np.ndarray) -> tuple[float, float]:
+    """The two share their ranks, which take most of the time when ArviZ computes each alone."""
+    half = chains.shape[1] // 2
+    halves = np.concatenate([chains[:, :half], chains[:, -half:]])
+    bulk, folded = _normal_scores(halves), _normal_scores(abs(halves - np.median(halves)))
+    compared = [bulk, folded]
+    if len(chains) == 1:
+        # R-hat needs two chains, so a lone one is compared with its own other half.
+        compared = [scores[:, half % 2 :].reshape(4, -1) for scores in compared]
+    r_hat = max(_arviz().rhat(scores, method="identity") for scores in compared)
+    return r_hat, _arviz().ess(bulk, method="identity")
+
+
+def _normal_scores(values: np.ndarray) -> np.ndarray:
+    """The normal quantiles of the values' ranks. Ties share their mean rank."""
+    _, places, ties = np.unique(values, return_inverse=True, return_counts=True)
+    ranks = np.cumsum(ties) - (ties - 1) / 2
+    return special.ndtri((ranks - 3 / 8) / (values.size + 1 / 4))[places]
+
+
+def _arviz() -> Any:
     # Importing this takes longer than most fits.
     from arviz_stats.base import array_stats
 
-    table = np.full((draws.shape[2], 3), np.nan)
-    if draws.shape[1] >= _FEWEST_DRAWS:
-        for parameter in np.flatnonzero(draws.min(axis=(0, 1)) < draws.max(axis=(0, 1))):
-            chains = np.ascontiguousarray(draws[:, :, parameter])
-            # R-hat needs two chains, so a lone one is compared with its own other half.
-            compared = chains if len(chains) > 1 else chains[:, chains.size % 2 :].reshape(2, -1)
-            with np.errstate(divide="ignore", invalid="ignore"):
-                table[parameter] = (
-                    array_stats.rhat(compared),
-                    array_stats.ess(chains, method="bulk"),
-                    array_stats.ess(chains, method="tail", prob=(0.05, 0.95)),
-                )
-    return pd.DataFrame(table, columns=["r_hat", "ess_bulk", "ess_tail"])
+    return array_stats
 
 
 def describe(draws: np.ndarray, probability: float) -> pd.DataFrame:
@@ -44,7 +78,7 @@ def describe(draws: np.ndarray, probability: float) -> pd.DataFrame:
     )
 
 
-def convergence_warning(diagnostics: pd.DataFrame, chains: int) -> str | None:
+def convergence_warning(diagnostics: pd.DataFrame, chains: int, remedy: str) -> str | None:
     """Why these chains cannot be trusted, or None if they can."""
     r_hat, ess = diagnostics["r_hat"].max(skipna=False), diagnostics["ess_bulk"].min()
     if np.isnan(r_hat):
@@ -55,7 +89,7 @@ def convergence_warning(diagnostics: pd.DataFrame, chains: int) -> str | None:
         reason = f"the smallest ESS is {ess:.0f}, and should be at least {ESS_PER_CHAIN * chains}"
     else:
         return None
-    return f"Not converged: {reason}. Run more iterations, or fit fewer clusters."
+    return f"Not converged: {reason}. {remedy}"
 
 
 def choice_warning(dic_table: pd.DataFrame) -> str | None:

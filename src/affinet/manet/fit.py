@@ -64,8 +64,8 @@ def fit_manet(
         chains: The number of independent chains.
         iterations: The length of each chain, burn-in included.
         burn_in: The number of first iterations to discard.
-        thin: Keep one draw in this many. By default all are kept, up to 128 MB. Heir
-            probabilities and DIC always use every iteration after burn-in.
+        thin: Keep one draw in this many. By default all are kept, up to 128 MB, or 1 GB if
+            R-hat needs it. Heir probabilities and DIC use every iteration after burn-in.
         seed: A whole number or a NumPy generator.
         threads: How many chains run at once. It does not change the result.
         progress: Called now and then with the sweeps done and their total.

@@ -12,7 +12,14 @@ from affinet import storage
 from affinet.errors import InputError
 from affinet.inputs.validated import Attendance
 from affinet.manet import printing
-from affinet.manet.diagnostics import choice_warning, convergence_warning, describe, diagnose
+from affinet.manet.diagnostics import (
+    ENOUGH_DRAWS,
+    choice_warning,
+    convergence_warning,
+    describe,
+    diagnose,
+    diagnose_tails,
+)
 from affinet.manet.heirs import heir_names, heir_parents
 
 
@@ -87,7 +94,7 @@ class ManetFit:
         if not 0 < probability < 1:
             raise InputError(f"probability must be between 0 and 1, not {probability!r}.")
         estimates = pd.concat([describe(draws, probability) for draws in self._flat_draws()])
-        table = estimates.reset_index(drop=True).join(self._diagnostics)
+        table = estimates.reset_index(drop=True).join([self._diagnostics, self._tail_diagnostics])
         heirs = heir_names(self.n_clusters)
         rows = [("weights", heirs[heir], "") for heir in self._possible_heirs]
         rows += [
@@ -112,7 +119,8 @@ class ManetFit:
         """A sentence on why the fit has not converged, or None if it has."""
         # A lone heir's weight is always 1. Any other constant is a chain that is stuck.
         free = self._diagnostics[1:] if len(self._possible_heirs) == 1 else self._diagnostics
-        return convergence_warning(free, self.settings["chains"]) or choice_warning(self.dic_table)
+        of_parameters = convergence_warning(free, self.settings["chains"], self._remedy)
+        return of_parameters or choice_warning(self.dic_table)
 
     def to_arviz(self) -> Any:
         """The draws and the data as an xarray DataTree, which ArviZ's functions take."""
@@ -153,6 +161,19 @@ class ManetFit:
         return printing.as_html(self)
 
     @property
+    def _remedy(self) -> str:
+        """What might make these chains converge."""
+        settings, n_draws = self.settings, self.draws["weights"][..., 0].size
+        longer = "Run more iterations"
+        if settings["thin"] > 1 and n_draws < ENOUGH_DRAWS:
+            longer = f"Only {n_draws:,} draws were kept: set thin below {settings['thin']:,}"
+        if self.n_clusters == 1:
+            return f"{longer}."
+        if settings["sampler"] == "exact" and not settings["tempering"]:
+            return f"{longer}, try tempering=True (about 20 times as slow), or fit fewer clusters."
+        return f"{longer}, or fit fewer clusters."
+
+    @property
     def _parameter(self) -> str:
         return "coefficients" if self.coefficient_names else "attendance"
 
@@ -172,3 +193,7 @@ class ManetFit:
     @cached_property
     def _diagnostics(self) -> pd.DataFrame:
         return pd.concat([diagnose(draws) for draws in self._flat_draws()], ignore_index=True)
+
+    @cached_property
+    def _tail_diagnostics(self) -> pd.DataFrame:
+        return pd.concat([diagnose_tails(draws) for draws in self._flat_draws()], ignore_index=True)

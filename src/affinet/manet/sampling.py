@@ -10,6 +10,7 @@ import numpy as np
 
 from affinet.errors import InputError
 from affinet.manet.chain import Chain, Position, Target
+from affinet.manet.diagnostics import ENOUGH_DRAWS
 from affinet.manet.heirs import heir_parents, permute_heirs
 from affinet.manet.tempering import has_nested_parents
 from affinet.threads import map_threads
@@ -21,8 +22,9 @@ _PILOT_ROUNDS = ((16, 24), (4, 60), (1, 100))
 _LADDER_TUNING = 100
 WARM_UP_SWEEPS = sum(pilots * sweeps for pilots, sweeps in _PILOT_ROUNDS)
 
-# Unless `thin` is given, a fit keeps at most about this many numbers (128 MB) as draws.
-_STORED_NUMBERS = 2**24
+# Unless `thin` is given, a fit keeps about this many numbers (128 MB) as draws, or up to 1 GB
+# if R-hat needs them.
+_STORED_NUMBERS, _STORED_FOR_R_HAT = 2**24, 2**27
 _FEWEST_DRAWS = 100
 _MOST_STORED_NUMBERS = 10**9
 
@@ -95,8 +97,7 @@ def _room_for_draws(target: Target, schedule: Schedule) -> tuple[np.ndarray, np.
     n_heirs, shape = 2**target.n_clusters, (target.n_clusters, target.n_parameters)
     numbers_per_draw = schedule.chains * (n_heirs + math.prod(shape))
     kept = schedule.iterations - schedule.burn_in
-    affordable = max(_STORED_NUMBERS // numbers_per_draw, _FEWEST_DRAWS)
-    thin = schedule.thin or math.ceil(kept / affordable)
+    thin = schedule.thin or _automatic_thin(kept, schedule.chains, numbers_per_draw)
     n_draws = math.ceil(kept / thin)
     if n_draws * numbers_per_draw > _MOST_STORED_NUMBERS:
         raise InputError(
@@ -105,6 +106,14 @@ def _room_for_draws(target: Target, schedule: Schedule) -> tuple[np.ndarray, np.
         )
     weights = np.zeros((schedule.chains, n_draws, n_heirs))
     return weights, np.zeros((schedule.chains, n_draws, *shape)), thin
+
+
+def _automatic_thin(iterations: int, chains: int, numbers_per_draw: int) -> int:
+    def to_fit_in(numbers: int) -> int:
+        return math.ceil(iterations / max(numbers // numbers_per_draw, _FEWEST_DRAWS))
+
+    for_r_hat = iterations * chains // ENOUGH_DRAWS
+    return max(min(to_fit_in(_STORED_NUMBERS), for_r_hat), to_fit_in(_STORED_FOR_R_HAT))
 
 
 def _work_per_sweep(target: Target) -> int:
@@ -120,7 +129,7 @@ def _work_per_sweep(target: Target) -> int:
 
 
 def _needs_tempering(chains: list[Chain]) -> bool:
-    """Whether the pilots found nested clusters, in a fit small enough to take ten times as long."""
+    """Whether the pilots found nested clusters, in a fit small enough to take 20 times as long."""
     target, n_actors = chains[0].target, len(chains[0].cells.outcomes)
     if target.sampler != "exact" or _work_per_sweep(target) > _MOST_WORK_TO_TEMPER:
         return False

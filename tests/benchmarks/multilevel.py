@@ -87,7 +87,13 @@ def main():
     rows = [{"tool": "affinet", **us.mean(), "peak_mb": peak}]
     if has_r_package("MLVSBM"):
         answers, peaks = zip(*(mlvsbm(*case[:2]) for case in cases), strict=True)
-        them = scores(cases, answers)
+        finished = [number for number, answer in enumerate(answers) if answer]
+        them = scores([cases[n] for n in finished], [answers[n] for n in finished]).set_axis(
+            finished
+        )
+        us = us.loc[finished]
+        rows[0] |= us.mean().to_dict()
+        print(f"MLVSBM finished {len(finished)} of {len(cases)}. Only those are compared.")
         rows.append({"tool": "MLVSBM", **them.mean(), "peak_mb": max(peaks)})
         margin = us["icl"] - them["icl"]
         comparison = {
@@ -98,7 +104,7 @@ def main():
             "share_within_3": (margin >= -3).mean(),
         }
         report("affinet against MLVSBM", [comparison])
-    report(f"Means over {len(cases)} networks", rows)
+    report(f"Means over {len(us)} networks", rows)
 
 
 if __name__ == "__main__":

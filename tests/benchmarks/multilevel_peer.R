@@ -4,8 +4,16 @@ paths <- commandArgs(trailingOnly = TRUE)
 read <- function(name) unname(as.matrix(read.csv(file.path(paths[1], name), header = FALSE)))
 levels <- list(I = read("individuals.csv"), O = read("organizations.csv"))
 network <- mlvsbm_create_network(levels, read("affiliation.csv"), lapply(levels, Negate(isSymmetric)))
-set.seed(0)
-time <- system.time(fit <- mlvsbm_estimate_network(network, nb_cores = 1))
+# MLVSBM sometimes stops on a NaN. It then gets another seed, and only the last try is timed.
+for (seed in 0:4) {
+  set.seed(seed)
+  time <- system.time(fit <- try(mlvsbm_estimate_network(network, nb_cores = 1), silent = TRUE))
+  if (!inherits(fit, "try-error")) break
+}
+if (inherits(fit, "try-error")) {
+  writeLines("null", paths[2])
+  quit()
+}
 cpu <- sum(time[c("user.self", "sys.self", "user.child", "sys.child")])
 answer <- sprintf('{"cpu": %f, "blocks": [[%s], [%s]]}', cpu, toString(fit$Z$I), toString(fit$Z$O))
 writeLines(answer, paths[2])

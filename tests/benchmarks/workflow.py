@@ -46,6 +46,9 @@ def r_seconds(study_folder, sample, time_one):
     chosen = np.random.default_rng(0).choice(design.n_cases, sample, replace=False)
     cases = map(design.case, chosen.tolist())
     seconds = [time_one(generator.draw(c.seed, design.values(c.point))[0]) for c in cases]
+    # Datasets that R cannot finish are left out.
+    seconds = [value for value in seconds if value is not None]
+    sample = len(seconds)
     error = np.std(seconds, ddof=1) / np.sqrt(sample) if sample > 1 else np.nan
     return {
         "study": design.study,
@@ -58,7 +61,8 @@ def r_seconds(study_folder, sample, time_one):
 
 def time_mlvsbm(data):
     networks = [data[level].toarray() for level in ("individuals", "organizations")]
-    return mlvsbm(networks, [data["affiliation"].toarray().astype(int)])[0]["cpu"]
+    answer, _ = mlvsbm(networks, [data["affiliation"].toarray().astype(int)])
+    return answer and answer["cpu"]
 
 
 def main():

@@ -8,7 +8,7 @@ studies:
     aim: Do covariates improve manet's allocations, and are their coefficients recovered?
     generator:
       function: affinet.study.manet.generators.probit
-      parameters: &published_design
+      parameters:
         n_actors: 100
         n_events: 15
         # None, first, second, both. The paper does not state them.
@@ -67,13 +67,13 @@ studies:
         x: epsilon
         measures: [ari_individuals, ari_organizations]
         y_range: [0, 1]
-        caption: &ari Mean ARI of each level's blocks. Bands are 95% Monte Carlo intervals.
+        caption: Mean ARI of each level's blocks. Bands are 95% Monte Carlo intervals.
       block_counts:
         x: epsilon
         measures: [n_blocks_individuals, n_blocks_organizations]
         y_range: [1, 3.2]
         y_line: 3
-        caption: &block_counts >-
+        caption: >-
           Mean number of blocks that ICL selects, with 95% Monte Carlo bands. The dotted line is
           the true number.
       decision:
@@ -82,7 +82,8 @@ studies:
         y_range: [0, 1]
         caption: >-
           Share of replicates in which ICL finds the levels interdependent, with 95% Monte Carlo
-          bands. At ε = 0 the individuals' ties carry no trace of their blocks.
+          bands. By design the levels' true blocks are interdependent (δ = 0.8), but at ε = 0 the
+          individuals' ties carry no trace of their blocks, so there is nothing to find.
 
   multilevel_delta:
     aim: How closely must the levels' blocks be tied for ICL to notice, and what does it gain?
@@ -91,7 +92,7 @@ studies:
       parameters: { epsilon: 2 }
     factors:
       density: [0.05, 0.1]
-      delta: [0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, &third 0.3333333333333333, 0.35, 0.4, 0.45,
+      delta: [0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.3333333333333333, 0.35, 0.4, 0.45,
               0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 1]
     replicates: 50
     batch_size: 3000
@@ -103,19 +104,21 @@ studies:
         x: delta
         measures: [ari_individuals, ari_organizations]
         y_range: [0, 1]
-        x_line: *third
-        caption: *ari
+        x_line: 0.3333333333333333
+        caption: Mean ARI of each level's blocks. Bands are 95% Monte Carlo intervals.
       block_counts:
         x: delta
         measures: [n_blocks_individuals, n_blocks_organizations]
         y_range: [1, 3.2]
         y_line: 3
-        caption: *block_counts
+        caption: >-
+          Mean number of blocks that ICL selects, with 95% Monte Carlo bands. The dotted line is
+          the true number.
       decision:
         x: delta
         measures: [interdependent]
         y_range: [0, 1]
-        x_line: *third
+        x_line: 0.3333333333333333
         caption: >-
           Share of replicates in which ICL finds the levels interdependent, with 95% Monte Carlo
           bands. They are independent at the dotted line, δ = 1/3.
@@ -166,7 +169,7 @@ studies:
         other_within: 0.29
         other_between: 0.1
     factors:
-      delta: &diagonal [0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 1]
+      delta: [0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 1]
     replicates: 200
     batch_size: 1500
     methods: [multilevel, multilevel_bic]
@@ -177,22 +180,22 @@ studies:
     published: # The MLVSBM package's article "Hard to Infer Levels". The last two are means over δ.
       - methods: [multilevel, multilevel_bic]
         measure: ari_individuals
-        at: { delta: *diagonal }
+        at: { delta: [0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 1] }
         values: [0.479, 0.602, 0.447, 0.582, 0.485, 0.597, 0.585, 0.57, 0.681, 0.689, 0.699]
         se: [0.055, 0.048, 0.058, 0.049, 0.051, 0.051, 0.053, 0.055, 0.055, 0.056, 0.062]
       - methods: [multilevel, multilevel_bic]
         measure: ari_organizations
-        at: { delta: *diagonal }
+        at: { delta: [0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 1] }
         values: [0.105, 0.03, 0.061, 0.099, 0.254, 0.355, 0.474, 0.473, 0.606, 0.678, 0.668]
         se: [0.041, 0.021, 0.03, 0.04, 0.053, 0.06, 0.062, 0.059, 0.061, 0.061, 0.063]
       - methods: [independent_sbm, independent_sbm_bic]
         measure: ari_individuals
-        at: { delta: *diagonal }
+        at: { delta: [0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 1] }
         values: [0.198, 0.252, 0.234, 0.244, 0.151, 0.212, 0.261, 0.273, 0.127, 0.292, 0.192]
         se: [0.049, 0.053, 0.054, 0.054, 0.043, 0.051, 0.053, 0.055, 0.042, 0.056, 0.052]
       - methods: [independent_sbm, independent_sbm_bic]
         measure: ari_organizations
-        at: { delta: *diagonal }
+        at: { delta: [0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 1] }
         values: [0.02, 0.03, 0.013, 0.014, 0.052, 0.018, 0.018, 0.0, 0.05, 0.052, 0.034]
         se: [0.02, 0.021, 0.013, 0.014, 0.03, 0.018, 0.018, 0.0, 0.028, 0.03, 0.024]
       - { methods: [multilevel, multilevel_bic], measure: ari_individuals, values: [0.583], se: [0.016] }
@@ -214,7 +217,7 @@ studies:
       parameters: { density: 0.1, epsilon: 2 }
     factors:
       unaffiliated: [0, 0.25]
-      delta: [*third, 0.4, 0.45, 0.5, 0.55, 0.6]
+      delta: [0.3333333333333333, 0.4, 0.45, 0.5, 0.55, 0.6]
     replicates: 500
     batch_size: 1500
     methods: [multilevel_tested]
@@ -258,7 +261,14 @@ studies:
     aim: How do manet, manet+cov and a plain mixture fare as the data grow and the overlap changes?
     generator:
       function: affinet.study.manet.generators.probit
-      parameters: *published_design
+      parameters:
+        n_actors: 100
+        n_events: 15
+        weights: [0.25, 0.25, 0.25, 0.25]
+        mu: [0.1, -0.3]
+        beta: [-0.5, 0.9]
+        gamma1: [1.2, -0.8]
+        gamma2: [-0.8, 1.2]
     factors:
       n_events: [6, 15]
       weights:
@@ -406,8 +416,8 @@ estimands:
     function: affinet.study.multilevel.estimands.block_parameters
     measures: [right_counts, "*_alpha_*", "*_gamma_*"]
     description: >-
-      α where its level's block count is right, and γ where both are. The right_count measures
-      give those shares.
+      α where its level's block count is right, and γ where both are. right_counts is the share
+      of replicates in which both are.
   independence:
     function: affinet.study.multilevel.estimands.independence
     measures: [interdependent, rejected]

@@ -74,3 +74,18 @@ def test_a_fit_recovers_an_easy_design(variant):
     assert measures["auc"] > 0.7
     assert abs(measures["error_alpha_individuals_0_0"]) < 0.05
     assert np.mean([v for name, v in measures.items() if name.startswith("covered_")]) > 0.6
+
+
+def test_wrong_counts_are_scored_as_a_share_without_mixing():
+    _, truth = two_levels(np.random.default_rng(0), **PAPER)
+    one_block = {"blocks_individuals": np.zeros(180, int), "connectivity_individuals": np.eye(1)}
+    assert estimands.block_parameters(truth, one_block) == {"right_counts": False}
+
+
+def test_a_directed_design_scores_both_triangles():
+    _, truth = two_levels(np.random.default_rng(0), **PAPER, directed=True)
+    estimates = renamed(truth, [0, 1, 2], [0, 1, 2])
+    estimates["connectivity_individuals"][2, 0] += 0.25
+    measures = estimands.block_parameters(truth, estimates)
+    assert measures["error_alpha_individuals_2_0"] == pytest.approx(0.25)
+    assert measures["error_alpha_individuals_0_2"] == 0

@@ -77,3 +77,8 @@ def test_a_method_can_be_dropped_without_editing_what_mentions_it():
     assert study.comparisons == [["manet_published", "manet"]]
     assert list(study.figures) == ["methods"]
     assert [entry["measure"] for entry in study.published] == ["ari", "mer"]
+
+
+def test_the_config_has_no_anchor_for_an_edit_to_break():
+    tokens = yaml.scan((ROOT / "config/config.yaml").read_bytes())
+    assert not [token.value for token in tokens if isinstance(token, yaml.AnchorToken)]

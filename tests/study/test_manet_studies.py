@@ -34,7 +34,6 @@ def test_coefficients_are_aligned_before_they_are_scored():
     swapped = truth["coefficients"][::-1]
     estimates = {
         "heirs": permute_heirs([1, 0])[truth["heirs"]],
-        "n_clusters": 2,
         "coefficients": swapped + 0.25,
         "coefficients_draws": swapped[None],
     }

@@ -43,7 +43,7 @@ def test_every_replicate_is_scored_or_counted_as_failed(flaky):
 def test_each_stage_records_its_errors(flaky):
     errors = set(flaky.table("failures")["error"])
     assert "simulate: ValueError: no such data" in errors
-    assert "score: ValueError: error_mean is nan" in errors
+    assert "score: ValueError: the estimate mean holds NaN" in errors
 
 
 def test_one_command_replays_a_failure(flaky):
@@ -82,3 +82,14 @@ def test_a_wrong_config_stops_the_run_before_any_job(project, change, message):
     assert message in output
     assert "Traceback" not in output
     assert not (project.folder / "results").exists()
+
+
+def test_only_a_fit_that_nothing_scores_fails_the_run(project):
+    reports = {"noisy": "scored", "idle": "unscored"}
+    project.config["methods"]["noisy"] = {"function": "toy.two_sets", "reports": reports}
+    project.run()
+    assert set(project.table("summary")["method"]) == {"plain", "noisy"}
+    assert project.table("failures").empty
+
+    reports["noisy"] = "unscored"
+    assert "No estimand of toy scores what noisy returns" in project.run(succeeds=False)

@@ -33,5 +33,11 @@ def not_a_number(data, rng):
     return average(data, rng) | {"mean": float("nan") if data["x"][0] > 0 else 0.0}
 
 
+def two_sets(data, rng):
+    return {"scored": average(data, rng), "unscored": {"largest": data["x"].max()}}
+
+
 def location(truth, estimates):
+    if "mean" not in estimates:
+        return {}
     return {"error_mean": estimates["mean"] - truth["mean"], "threads": int(estimates["threads"])}

@@ -151,7 +151,7 @@ class Study:
         return self._plan.job(
             "summarize",
             design=vars(self.design),
-            names=list(self.fit_behind),
+            fit_behind=self.fit_behind,
             comparisons=self.comparisons,
         )
 

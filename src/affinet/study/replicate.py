@@ -1,7 +1,7 @@
 """The steps of one replicate. The workflow and ``replay`` both take them from here."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 from affinet.study.design import fit_seed
 from affinet.study.functions import Arrays, load
 from affinet.study.records import as_arrays
+from affinet.study.scores import COVERED, ERROR
 
 
 @dataclass(frozen=True)
@@ -63,18 +64,33 @@ def score(
     fitted: Arrays,
     name: str,
 ) -> tuple[dict[str, float], dict[str, list[float]]]:
-    """One method's measures, and the draws that its estimands aligned to the truth."""
+    """One method's measures, if it has any, and the draws that its estimands aligned."""
     prefix = f"{name}/"
     estimates = {key[len(prefix) :]: fitted[key] for key in fitted if key.startswith(prefix)}
+    # A comparison with NaN is false, which an estimand would score as an answer.
+    for key, array in estimates.items():
+        if (
+            array.dtype.kind == "f"
+            and np.isnan(array.data if hasattr(array, "tocsr") else array).any()
+        ):
+            raise ValueError(f"the estimate {key} holds NaN")
     measures, draws = {}, {}
     for estimand in estimands:
-        for measure, value in estimand(truth, estimates).items():
+        for measure, value in _by_cell(estimand(truth, estimates)):
             if getattr(value, "ndim", 0):
                 draws[measure] = value.astype(float).ravel().tolist()
             elif math.isfinite(value):
                 measures[measure] = float(value)
             else:
                 raise ValueError(f"{measure} is {value}")
-    if not measures:
-        raise ValueError(f"no estimand can score {name}'s estimates {sorted(estimates)}")
     return measures, draws
+
+
+def _by_cell(measures: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """The measures, with an array of errors or coverages split into one for each cell."""
+    for measure, value in measures.items():
+        if measure.startswith((ERROR, COVERED)) and getattr(value, "ndim", 0):
+            for index, cell in np.ndenumerate(value):
+                yield "_".join([measure, *map(str, index)]), cell
+        else:
+            yield measure, value

@@ -22,12 +22,9 @@ def heirs(truth: Arrays, estimates: Arrays) -> dict[str, float]:
 
 def cluster_count(truth: Arrays, estimates: Arrays) -> dict[str, float]:
     """The number of parent clusters, and whether it is right."""
-    if "n_clusters" not in estimates:
+    if (count := _n_clusters(estimates)) is None:
         return {}
-    return {
-        "n_clusters": estimates["n_clusters"],
-        "right_count": _has_right_count(truth, estimates),
-    }
+    return {"n_clusters": count, "right_count": _has_right_count(truth, estimates)}
 
 
 def coefficients(truth: Arrays, estimates: Arrays) -> dict[str, Any]:
@@ -79,4 +76,10 @@ def _invariants(weights: np.ndarray, parents: np.ndarray) -> dict[str, np.ndarra
 
 
 def _has_right_count(truth: Arrays, estimates: Arrays) -> bool:
-    return bool(estimates.get("n_clusters") == truth["n_clusters"])
+    return bool(_n_clusters(estimates) == truth["n_clusters"])
+
+
+def _n_clusters(estimates: Arrays) -> Any:
+    if "coefficients" in estimates:
+        return len(estimates["coefficients"])
+    return estimates.get("n_clusters")

@@ -24,20 +24,22 @@ def blocks(truth: Arrays, estimates: Arrays) -> dict[str, float]:
 
 
 def block_parameters(truth: Arrays, estimates: Arrays) -> dict[str, float]:
-    """α where its level's block count is right, and γ where both are."""
+    """α where its level's block count is right, γ where both are, and whether all counts are."""
+    levels = [level for level in _levels(truth, estimates) if f"connectivity_{level}" in estimates]
     measures: dict[str, float] = {}
     orders = {}
-    for level in _levels(truth, estimates):
+    for level in levels:
         key, count = f"connectivity_{level}", _n_blocks(truth, level)
-        if key in estimates and _n_blocks(estimates, level) == count:
+        if _n_blocks(estimates, level) == count:
             order = block_order(truth[f"blocks_{level}"], estimates[f"blocks_{level}"], count)
             orders[level] = order
-            # The designs' α is symmetric, so the upper triangle has each parameter once.
-            cells = [(row, column) for row in range(count) for column in range(row, count)]
+            # Without direction, the upper triangle has each parameter once.
+            directed = truth.get("directed", False) or (truth[key] != truth[key].T).any()
+            cells = [(q, r) for q in range(count) for r in range(0 if directed else q, count)]
             measures |= _cell_measures(f"alpha_{level}", truth, estimates, key, cells, order, order)
-    if "mixing" in estimates:
-        measures["right_counts"] = orders.keys() == set(LEVELS)
-    if measures.get("right_counts"):
+    if levels:
+        measures["right_counts"] = len(orders) == len(levels)
+    if "mixing" in estimates and orders.keys() == set(LEVELS):
         cells = list(np.ndindex(truth["mixing"].shape))
         lower, upper = (orders[level] for level in LEVELS)
         measures |= _cell_measures("gamma", truth, estimates, "mixing", cells, lower, upper)

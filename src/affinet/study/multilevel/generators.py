@@ -93,7 +93,7 @@ def two_levels(rng: np.random.Generator, **parameters: Any) -> tuple[Arrays, Arr
     )
     data: Arrays = {"directed": design.directed, "family": design.family}
     data["affiliation"] = drawn.affiliations[0].astype(bool)
-    truth: Arrays = {"mixing": mixing}
+    truth: Arrays = {"mixing": mixing, "directed": design.directed}
     for number, level in enumerate(LEVELS):
         network = drawn.networks[number]
         truth[f"blocks_{level}"] = drawn.blocks[number]

@@ -12,7 +12,7 @@ from affinet.study.tables import number, read_table, table_writer
 NUMBERS = "published", "published_se", "estimate", "mcse", "difference", "tolerance"
 COLUMNS = "study", "at", "method", "baseline", "measure", *NUMBERS, "agrees"
 CAPTION = (
-    "The estimate is ours. It agrees with the published number if their difference is below the "
+    "The estimate is ours. It agrees with the published number if their difference is within the "
     "tolerance, which is two standard errors of that difference."
 )
 
@@ -56,4 +56,5 @@ def _comparison(published: Published, rows: list[dict[str, str]]) -> list[str]:
         return [number(estimate), "", number(difference), "", ""]
     mcse = math.hypot(*(float(row["mcse"]) for row in rows)) / len(rows)
     tolerance = 2 * math.hypot(mcse, mcse if published.se is None else published.se)
-    return [*map(number, (estimate, mcse, difference, tolerance)), str(abs(difference) < tolerance)]
+    agrees = abs(difference) <= tolerance
+    return [*map(number, (estimate, mcse, difference, tolerance)), str(agrees)]

@@ -22,11 +22,12 @@ logger = logging.getLogger(__name__)
 def run(
     job: dict[str, Any], *, scores: list[Path], failures: Path, summary: Path, differences: Path
 ) -> None:
-    design, methods = Design(**job["design"]), job["names"]
+    design, methods = Design(**job["design"]), job["fit_behind"]
     pairs = [(method, baseline) for method, baseline in job["comparisons"]]
     # A method that always failed at a point still gets rows there, named by what it has elsewhere.
     anywhere = functools.cache(lambda: _performance(read_outcomes(scores), pairs))
     outcomes, failed = read_outcomes(scores), Counter[str]()
+    unscored = set(methods.values())
     with (
         table_writer(summary, *design.factors, "method", *COLUMNS) as write_summary,
         table_writer(differences, *design.factors, "method", "baseline", *COLUMNS) as write_gap,
@@ -35,7 +36,9 @@ def run(
             here = _performance(itertools.islice(outcomes, design.replicates), pairs)
             for method in methods:
                 failed[method] += here.failed[method]
-                for estimate in here.of(method) or _blank(anywhere().of(method)):
+                if estimates := here.of(method):
+                    unscored.discard(methods[method])
+                for estimate in estimates or _blank(anywhere().of(method)):
                     write_summary([*point.values(), method, *_cells(estimate), here.failed[method]])
             for pair in pairs:
                 gaps = here.between(pair)
@@ -53,6 +56,11 @@ def run(
             if count == design.n_cases:
                 raise InputError(notice)
             logger.warning(notice)
+        if unscored:
+            raise InputError(
+                f"No estimand of {design.study} scores what {min(unscored)} returns, on any "
+                "dataset. docs/extending.md lists the estimates that each one needs."
+            )
 
 
 def _performance(outcomes: Iterable[dict[str, Outcome]], pairs: list[Any]) -> Performance:

@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+from scipy import sparse
+
+from affinet.study.multilevel.estimands import independence
+from affinet.study.replicate import score
+from affinet.study.stages import reproduce
+from affinet.study.tables import read_table
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("p_value", np.array(np.nan)),
+        ("hidden_ties", np.array([0.5, np.nan])),
+        ("mixing_lower", sparse.csr_array([[0, np.nan]])),
+    ],
+)
+def test_nan_is_never_an_answer(key, value):
+    with pytest.raises(ValueError, match=f"the estimate {key} holds NaN"):
+        score([independence], {}, {f"m/{key}": value}, "m")
+
+
+def test_nothing_to_score_is_no_failure():
+    assert score([independence], {}, {"m/blocks": np.zeros(3)}, "m") == ({}, {})
+
+
+def test_arrays_of_errors_are_measures_and_other_arrays_are_draws():
+    found = {"error_b": np.array([1, 2]), "covered_a": np.array([[True]]), "b": np.array([3, 4])}
+    measures, draws = score([lambda truth, estimates: found], {}, {}, "m")
+    assert measures == {"error_b_0": 1, "error_b_1": 2, "covered_a_0_0": 1}
+    assert draws == {"b": [3, 4]}
+
+
+def test_an_exact_match_agrees_even_without_monte_carlo_error(tmp_path):
+    summary, table = tmp_path / "summary.csv", tmp_path / "table.csv"
+    summary.write_text("method,measure,estimate,mcse\nm,ari,1,0\n")
+    (gaps := tmp_path / "differences.csv").touch()
+    job = {"studies": [("s", [{"methods": ["m"], "measure": "ari", "values": [1, 0.9]}])]}
+    reproduce.run(
+        job, summaries=[summary], differences=[gaps], table=table, page=tmp_path / "p.html"
+    )
+    assert [row["agrees"] for row in read_table(table)] == ["True", "False"]

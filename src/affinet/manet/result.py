@@ -170,7 +170,7 @@ class ManetFit:
         if self.n_clusters == 1:
             return f"{longer}."
         if settings["sampler"] == "exact" and not settings["tempering"]:
-            return f"{longer}, try tempering=True (about 20 times as slow), or fit fewer clusters."
+            return f"{longer}, try tempering=True (much slower), or fit fewer clusters."
         return f"{longer}, or fit fewer clusters."
 
     @property

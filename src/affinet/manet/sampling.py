@@ -129,7 +129,7 @@ def _work_per_sweep(target: Target) -> int:
 
 
 def _needs_tempering(chains: list[Chain]) -> bool:
-    """Whether the pilots found nested clusters, in a fit small enough to take 20 times as long."""
+    """Whether the pilots found nested clusters, in a fit small enough to take much longer."""
     target, n_actors = chains[0].target, len(chains[0].cells.outcomes)
     if target.sampler != "exact" or _work_per_sweep(target) > _MOST_WORK_TO_TEMPER:
         return False

@@ -7,10 +7,12 @@ from snakemake.utils import update_config, validate
 
 from affinet.errors import InputError
 from affinet.study.checks import check_plan
+from affinet.study.functions import checked_by, keyword_check
 from affinet.study.plan import Plan
 
 ROOT = Path(__file__).parents[2]
 DELTA, MANET = "studies.multilevel_delta", "studies.manet_covariates"
+WOMEN, SBM = {"model": "manet", "attendance": "a"}, {"model": "sbm", "network": "a"}
 
 
 def check(key, value):
@@ -54,6 +56,13 @@ def check(key, value):
         ("methods.manet.options", {"sampler": "gibbs"}, "methods.manet.options: sampler must"),
         ("methods.manet.options", {"iterations": 100}, "methods.manet.options: iterations must"),
         ("methods.multilevel.options", {"n_blocks": "3"}, "multilevel.options: n_blocks must"),
+        (f"{DELTA}.factors.density", ["1e-2"], "factors.density: YAML reads 1e-2 as text"),
+        ("methods.manet.options", {"iterations": "1e4"}, "options.iterations: YAML reads 1e4"),
+        ("studies.hard_to_infer.factors.delta", [0.5], "published.at.delta: 0.55 is unknown"),
+        ("analyses.a", WOMEN | {"sampler": "exakt"}, "analyses.a: sampler must be 'exact' or"),
+        ("analyses.a", WOMEN | {"chains": 0}, "analyses.a: chains must be a whole number"),
+        ("analyses.a", SBM | {"criterion": "ICL"}, "analyses.a: criterion must be 'icl' or"),
+        ("analyses.a", SBM | {"family": ["gauss"]}, "analyses.a: family must be 'bernoulli' or"),
         ("methods.oracle.sees_truth", False, "methods.oracle.options: .*'truth'"),
         (
             "analyses.mine",
@@ -82,3 +91,19 @@ def test_a_method_can_be_dropped_without_editing_what_mentions_it():
 def test_the_config_has_no_anchor_for_an_edit_to_break():
     tokens = yaml.scan((ROOT / "config/config.yaml").read_bytes())
     assert not [token.value for token in tokens if isinstance(token, yaml.AnchorToken)]
+
+
+def test_a_check_of_values_adds_to_that_of_the_signature():
+    method = checked_by(lambda **keywords: None)(lambda data, rng, size=1: {})
+    with pytest.raises(TypeError, match="unexpected keyword argument 'sise'"):
+        keyword_check(method, "data", "rng")(sise=2)
+
+
+@pytest.mark.parametrize(
+    ("source", "message"), [("def f(:", r"SyntaxError: .*broken.py, line 1"), ("x", "NameError")]
+)
+def test_a_module_that_cannot_run_is_named(tmp_path, monkeypatch, source, message):
+    (tmp_path / "broken.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(InputError, match=f"manet.function: cannot import broken.f: {message}"):
+        check("methods.manet.function", "broken.f")

@@ -64,7 +64,7 @@ def test_memory_does_not_grow_with_the_study(tmp_path, many_points):
         design = {"study": "s", "seed": 0, "factors": factors, "replicates": replicates}
         paths = {name: tmp_path / name for name in ("failures", "summary", "differences")}
         tracemalloc.start()
-        job = {"design": design, "names": ["a"], "comparisons": []}
+        job = {"design": design, "fit_behind": {"a": "a"}, "comparisons": []}
         summarize.run(job, scores=[tmp_path / "scores"] * batches, **paths)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()

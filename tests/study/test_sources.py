@@ -1,3 +1,7 @@
+import sys
+from importlib.util import spec_from_file_location
+from types import SimpleNamespace
+
 import pytest
 
 from affinet.study.sources import Sources
@@ -41,3 +45,16 @@ def test_fits_depend_on_their_own_model_alone(model, other):
     assert {f"affinet.{model}.fit", "affinet.compilation"} < fits
     assert not [name for name in fits if other in name or "plots" in name or "estimands" in name]
     assert f"affinet.{model}.fit" not in Sources().closure(f"affinet.study.{model}.generators")
+
+
+def test_an_edit_shows_in_a_package_that_has_its_own_finder(tmp_path, monkeypatch):
+    def find_spec(name, *_):
+        return spec_from_file_location(name, tmp_path / "__init__.py") if name == "flat" else None
+
+    monkeypatch.setattr(sys, "meta_path", [*sys.meta_path, SimpleNamespace(find_spec=find_spec)])
+    (tmp_path / "__init__.py").touch()
+    digests = set()
+    for source in "x = 1", "x = 2", "x = (":
+        (tmp_path / "methods.py").write_text(source)
+        digests.add(Sources().digest("flat.methods"))
+    assert len(digests) == 3

@@ -58,3 +58,14 @@ def test_the_config_that_the_docs_show_runs(tmp_path, page, rule):
     example = re.search(r"```yaml\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)[1]
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     assert f"(Rule: {rule})" in Project(tmp_path, example).run("--config", "replicates=2")
+
+
+def test_an_imported_analysis_reads_from_the_working_directory(project):
+    (project.folder / "Snakefile").write_text(IMPORTER)
+    project.checkout = project.folder
+    shutil.copy(ROOT / "examples/trade_fair/deals.csv", project.folder)
+    options = {"model": "sbm", "network": "deals.csv", "directed": False, "figures": False}
+    project.config["analyses"] = {"deals": options}
+    project.config["only"].append("deals")
+    project.run("--", "inner/results/analyses/deals")
+    assert (project.folder / "inner/results/analyses/deals/memberships.csv").exists()

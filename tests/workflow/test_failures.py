@@ -60,11 +60,14 @@ def test_a_replay_gives_the_value_in_the_table(reference):
     assert f"error_mean {value}\n" in replayed.stdout
 
 
-def test_a_method_that_fails_everywhere_fails_the_run(project):
+def test_a_method_that_fails_everywhere_fails_the_run(reference, tmp_path):
+    project = reference.copy_to(tmp_path)
+    (tmp_path / "results/toy/figures").mkdir()
     project.config["methods"]["noisy"]["options"]["fails_above"] = -100
     assert "Error: noisy failed on 24 of the 24 datasets" in project.run(succeeds=False)
     assert len(project.table("failures")) == 24
-    assert not (project.folder / "results/toy/summary.csv").exists()
+    for outdated in "summary.csv", "summary.html", "figures":
+        assert not (tmp_path / "results/toy" / outdated).exists()
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,10 @@
 import json
 import os
+import shutil
 import signal
 
 import numpy as np
+import pandas as pd
 
 from tests.workflow.project import finish
 
@@ -65,3 +67,28 @@ def test_provenance_and_seeds_rebuild_a_value(reference):
     seed = reference.table("seeds")["dataset_seed"][0]
     error = np.random.default_rng(seed).normal(0, 1, 10).mean()
     np.testing.assert_allclose(reference.table("replicates")["value"][0], error)
+
+
+def test_results_without_snakemakes_records_are_not_taken_for_another_config(reference, tmp_path):
+    project = reference.copy_to(tmp_path)
+    shutil.rmtree(tmp_path / ".snakemake")
+    assert "Nothing to be done" in project.run()
+    project.config["seed"] = 5
+    output = project.run(succeeds=False)
+    assert "results/toy was made with other settings" in output
+    assert "Traceback" not in output
+    assert project.tables() == reference.tables()
+
+
+def test_the_reproduction_has_every_study_with_results_and_published_numbers(reference, tmp_path):
+    project = reference.copy_to(tmp_path)
+    project.study["published"] = [{"methods": ["plain"], "measure": "bias_mean", "values": [0]}]
+    other = project.config["studies"]["other"] = dict(project.study)
+    shutil.copytree(tmp_path / "results/toy", tmp_path / "results/other")
+    project.run()
+    table = tmp_path / "results/reproduction.csv"
+    assert pd.read_csv(table)["study"].tolist() == ["toy", "other"]
+
+    project.study["published"] = other["published"] = []
+    project.run()
+    assert pd.read_csv(table).empty

@@ -70,6 +70,7 @@ def test_the_report_is_one_page_with_captions_kept_as_text(quick):
     page = (quick.folder / "report.html").read_text()
     assert "&lt;b&gt;bold&lt;/b&gt; *starred*" in page
     assert "</script><i>" not in page
+    assert "The master seed is" not in page
     for result in "posteriors.png", "summary.html", "reproduction.html", "women/memberships.csv":
         assert result in page
     assert not re.search(r"""<(script|link|img)\b[^>]*\b(src|href)=["']https?:""", page)

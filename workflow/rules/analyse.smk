@@ -1,6 +1,6 @@
 rule analyse:
     input:
-        lambda wildcards: PLAN.analysis_files(wildcards.analysis),
+        analysis_files,
     output:
         report(
             directory("results/analyses/{analysis}"),

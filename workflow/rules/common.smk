@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from filelock import FileLock, Timeout
+from snakemake.io import IOFile
 from snakemake.settings.types import DeploymentMethod
 from snakemake.utils import validate
 
@@ -15,6 +16,7 @@ sys.path[:0] = IMPORT_PATHS
 from affinet.errors import InputError
 from affinet.study.checks import check_plan
 from affinet.study.plan import Plan
+from affinet.study.provenance import read_study
 
 ENVIRONMENT = "../../envs/affinet.yaml"
 REPRODUCTIONS = {"default": "reproduction", "extended": "reproduction_extended"}
@@ -88,10 +90,56 @@ def all_scores(wildcards):
     return expand(rules.score.output, study=wildcards.study, batch=batches)
 
 
+def path_of(output, **wildcards):
+    """Where a rule's output is, under any prefix that an importing workflow gave."""
+    return Path(expand(output, **wildcards)[0])
+
+
+def checked_scores(wildcards):
+    """The scores, unless they are outdated and Snakemake has lost the record that would say so."""
+    provenance = path_of(rules.collect.output.provenance, study=wildcards.study)
+    first = path_of(rules.simulate.output.data, study=wildcards.study, batch=0)
+    # A later rule can have a record although the datasets behind it have none.
+    witness = first if first.exists() else provenance
+    if (
+        workflow.is_main_process
+        and not workflow.dag_settings.forceall
+        and provenance.exists()
+        and not workflow.persistence.metadata(IOFile(str(witness)))
+        and read_study(provenance) != json.loads(study(wildcards).collect_job())
+    ):
+        sys.exit(
+            f"Error: {provenance.parent} was made with other settings or source, and .snakemake "
+            "has no record of it. Use that run's settings, move the folder, or add --forceall."
+        )
+    return all_scores(wildcards)
+
+
+def views(wildcards):
+    """What shows a study's tables, and must not outlive them if a later job fails."""
+    outputs = rules.plot.output[0], rules.tabulate.output[0]
+    return [str(path_of(output, study=wildcards.study)) for output in outputs]
+
+
+def analysis_files(wildcards):
+    """Snakemake puts a module's prefix before relative inputs, but these are the user's files."""
+    files = PLAN.analysis_files(wildcards.analysis)
+    has_prefix = not rules.analyse.output[0].startswith("results/analyses/")
+    return list(map(os.path.abspath, files)) if has_prefix else files
+
+
+def published(target):
+    """By study. One that ``only`` leaves out keeps its rows."""
+    return PLAN.published(
+        target, lambda name: path_of(rules.summarize.output.summary, study=name).exists()
+    )
+
+
 def results_of(target):
     studies = PLAN.of_target(target)
     drawn = [study.name for study in studies if study.figures]
-    compared = [REPRODUCTIONS[target]] if PLAN.with_published(target) else []
+    table = path_of(rules.reproduce.output.table, reproduction=REPRODUCTIONS[target])
+    compared = [REPRODUCTIONS[target]] if studies and (published(target) or table.exists()) else []
     tables = [*rules.collect.output, *rules.summarize.output, *rules.tabulate.output]
     return [
         *expand(tables, study=[study.name for study in studies]),

@@ -1,6 +1,6 @@
 rule collect:
     input:
-        all_scores,
+        checked_scores,
     output:
         replicates="results/{study}/replicates.csv",
         draws="results/{study}/draws.csv",
@@ -23,8 +23,10 @@ rule collect:
     params:
         stage=stage,
         job=lambda wildcards: study(wildcards).collect_job(),
+        views=views,
     shell:
-        "{params.stage} collect {params.job:q} --scores {input:q}"
+        "rm -rf {params.views:q};"
+        " {params.stage} collect {params.job:q} --scores {input:q}"
         " --replicates {output.replicates:q} --draws {output.draws:q} --seeds {output.seeds:q}"
         " --timings {output.timings:q} --failures {output.failures:q}"
         " --provenance {output.provenance:q} 2>&1 | tee {log:q}"
@@ -56,10 +58,10 @@ rule summarize:
 rule reproduce:
     input:
         summaries=lambda wildcards: expand(
-            rules.summarize.output.summary, study=PLAN.with_published(target_of(wildcards))
+            rules.summarize.output.summary, study=list(published(target_of(wildcards)))
         ),
         differences=lambda wildcards: expand(
-            rules.summarize.output.differences, study=PLAN.with_published(target_of(wildcards))
+            rules.summarize.output.differences, study=list(published(target_of(wildcards)))
         ),
     output:
         table="results/{reproduction}.csv",
@@ -80,7 +82,9 @@ rule reproduce:
         runtime=growing(10),
     params:
         stage=stage,
-        job=lambda wildcards: PLAN.reproduce_job(target_of(wildcards)),
+        job=lambda wildcards: PLAN.job(
+            "reproduce", studies=list(published(target_of(wildcards)).items())
+        ),
     shell:
         "{params.stage} reproduce {params.job:q} --summaries {input.summaries:q}"
         " --differences {input.differences:q} --table {output.table:q} --page {output.page:q}"

@@ -25,6 +25,23 @@ _FILES = ("attendance", "actors", "events", "network", "networks", "affiliations
 # Fewer cannot reach the tails of a 95% interval. Saying so before the fit saves the wait.
 _FEWEST_REPLICATES = 39
 _PER_LEVEL = ("nodes", "directed", "family", "blocks")
+_CHOICES: dict[str, tuple[Any, ...]] = {
+    "blank": ("zero", "missing"),
+    "combine": ("min", "max"),
+    "sampler": ("exact", "published"),
+    "criterion": ("icl", "bic"),
+    "family": ("bernoulli", "poisson"),
+    **dict.fromkeys(("figures", "overlap", "tempering", "directed"), (False, True)),
+}
+_SMALLEST = {
+    "seed": 0,
+    "intervals": 0,
+    "links": 0,
+    "burn_in": 0,
+    "chains": 1,
+    "iterations": 1,
+    "thin": 1,
+}
 
 
 def check(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -43,11 +60,7 @@ def check(options: Mapping[str, Any]) -> dict[str, Any]:
     for name in required:
         if name not in given:
             raise InputError(f"{model} needs the option {name}.")
-    for name in ("seed", "intervals", "links"):
-        if type(value := given.get(name, 0)) is not int or value < 0:
-            raise InputError(f"{name} must be a whole number of at least 0, not {value!r}.")
-    if 0 < given.get("intervals", 0) < _FEWEST_REPLICATES:
-        raise InputError(f"intervals needs at least {_FEWEST_REPLICATES} replicates. Try 200.")
+    _check_values(given)
     if model == "manet":
         count_range("clusters", given.get("clusters", 2))
         return given
@@ -91,6 +104,20 @@ def count_range(name: str, value: Any) -> Any:
         if fewest <= most:
             return range(fewest, most + 1)
     raise InputError(f"{name} must be a count such as 3 or a range such as 1-4, not {value!r}.")
+
+
+def _check_values(given: Mapping[str, Any]) -> None:
+    for name, choices in _CHOICES.items():
+        for value in _as_list(given.get(name)) if name in _PER_LEVEL else [given.get(name)]:
+            if value is not None and value not in choices:
+                raise InputError(
+                    f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}."
+                )
+    for name, least in _SMALLEST.items():
+        if type(value := given.get(name, least)) is not int or value < least:
+            raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    if 0 < given.get("intervals", 0) < _FEWEST_REPLICATES:
+        raise InputError(f"intervals needs at least {_FEWEST_REPLICATES} replicates. Try 200.")
 
 
 def _as_list(value: Any) -> list[Any]:

@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
@@ -26,6 +27,7 @@ def check_plan(plan: Plan) -> None:
         key, settings = f"studies.{name}", study.settings
         _known(f"{key}.methods", settings["methods"], config["methods"])
         _known(f"{key}.estimands", settings["estimands"], config["estimands"])
+        _check_exponents(key, {part: settings[part] for part in ("generator", "factors")})
         _check_functions(study, config)
         _check_factors(key, settings["factors"])
         _check_generator(key, study.design, **settings["generator"])
@@ -36,8 +38,21 @@ def check_plan(plan: Plan) -> None:
             check_analysis(options)
 
 
+def _check_exponents(key: str, value: Any) -> None:
+    """YAML takes an exponent for a number only after a point, and with a sign."""
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            _check_exponents(f"{key}.{name}", inner)
+    elif isinstance(value, list):
+        for inner in value:
+            _check_exponents(key, inner)
+    elif isinstance(value, str) and re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+", value):
+        raise InputError(f"{key}: YAML reads {value} as text. Write it like 0.01 or 1.0e-2.")
+
+
 def _check_functions(study: Study, config: dict[str, Any]) -> None:
     for method in study.methods.values():
+        _check_exponents(f"methods.{method.name}.options", method.options)
         with _blaming(f"methods.{method.name}.function"):
             function = load(method.function)
         with _blaming(f"methods.{method.name}.options"):
@@ -96,6 +111,8 @@ def _check_references(key: str, study: Study, methods: dict[str, Any]) -> None:
     for number in numbers:
         _known(f"{key}.published.methods", [number.method], names)
         _known(f"{key}.published.at", number.at, factors)
+        for factor, level in number.at.items():
+            _known(f"{key}.published.at.{factor}", [level], factors[factor])
         if number.baseline and [number.method, number.baseline] not in settings["comparisons"]:
             pair = f"[{number.method}, {number.baseline}]"
             raise InputError(f"{key}.published.baseline: comparisons must list {pair}.")

@@ -18,8 +18,8 @@ def load(path: str) -> Callable[..., Any]:
     """The function at ``package.module.function``."""
     try:
         function = pkgutil.resolve_name(":".join(path.rsplit(".", 1)))
-    except (ImportError, AttributeError) as error:
-        raise InputError(f"cannot import {path}: {error}.") from error
+    except Exception as error:
+        raise InputError(f"cannot import {path}: {type(error).__name__}: {error}.") from error
     if not callable(function):
         raise InputError(f"{path} is not a function.")
     return function
@@ -44,6 +44,11 @@ def checked_by(check: Callable[..., Any]) -> Callable[[Function], Function]:
 
 def keyword_check(function: Callable[..., Any], *leading: Any) -> Callable[..., Any]:
     """What tests keywords for ``function(*leading, **keywords)`` without calling it."""
-    return getattr(function, "check", None) or (
-        lambda **keywords: inspect.signature(function).bind(*leading, **keywords)
-    )
+    signature = inspect.signature(function)
+
+    def check(**keywords: Any) -> None:
+        signature.bind(*leading, **keywords)
+        if hasattr(function, "check"):
+            function.check(**keywords)
+
+    return check

@@ -7,7 +7,7 @@ a hash of the source included, and nothing more.
 import importlib
 import json
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
 
@@ -43,13 +43,14 @@ class Plan:
     def of_target(self, target: str) -> list["Study"]:
         return [study for study in self.studies.values() if study.settings["target"] == target]
 
-    def with_published(self, target: str) -> list[str]:
-        return [study.name for study in self.of_target(target) if study.published]
-
-    def reproduce_job(self, target: str) -> str:
-        names = self.with_published(target)
-        entries = [(name, self.studies[name].published) for name in names]
-        return self.job("reproduce", studies=entries)
+    def published(self, target: str, has_results: Callable[[str], bool]) -> dict[str, Any]:
+        """The published numbers of the studies that this run makes, or that an earlier one did."""
+        studies = [
+            self.studies.get(name) or Study(name, self)
+            for name, settings in self.config["studies"].items()
+            if settings["target"] == target and (name in self.studies or has_results(name))
+        ]
+        return {study.name: study.published for study in studies if study.published}
 
     def _chosen(self, section: str) -> list[str]:
         return [name for name in self.config[section] if name in self.config.get("only", [name])]

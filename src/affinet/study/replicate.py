@@ -89,7 +89,7 @@ def score(
 def _by_cell(measures: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     """The measures, with an array of errors or coverages split into one for each cell."""
     for measure, value in measures.items():
-        if measure.startswith((ERROR, COVERED)) and getattr(value, "ndim", 0):
+        if measure.startswith((ERROR, COVERED)) and isinstance(value, np.ndarray):
             for index, cell in np.ndenumerate(value):
                 yield "_".join([measure, *map(str, index)]), cell
         else:

@@ -5,7 +5,7 @@ import hashlib
 import sys
 from collections.abc import Iterator
 from importlib.machinery import ModuleSpec, PathFinder
-from importlib.util import resolve_name
+from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
 
@@ -56,7 +56,7 @@ class Sources:
         """What a module takes from others: each one's name there, and its full dotted name."""
         if module not in self._imports:
             path = self._path(module)
-            tree = ast.parse((_stub(path) if self._only_exports(module) else path).read_bytes())
+            tree = _parsed(_stub(path) if self._only_exports(module) else path)
             package = module if path.stem == "__init__" else module.rpartition(".")[0]
             self._imports[module] = _names_used(tree, package)
         return self._imports[module]
@@ -83,14 +83,26 @@ class Sources:
     def _spec(self, module: str) -> ModuleSpec | None:
         if module not in self._specs:
             parent, _, name = module.rpartition(".")
-            above = self._spec(parent) if parent else None
-            folders = list((above and above.submodule_search_locations) or []) if parent else None
-            self._specs[module] = PathFinder.find_spec(name, folders)
+            if parent:
+                above = self._spec(parent)
+                folders = list((above and above.submodule_search_locations) or [])
+                self._specs[module] = PathFinder.find_spec(name, folders)
+            else:
+                # An editable install may have a finder of its own. __main__ may have no spec.
+                self._specs[module] = None if name == "__main__" else find_spec(name)
         return self._specs[module]
 
 
 def _stub(path: Path) -> Path:
     return path.with_suffix(".pyi")
+
+
+def _parsed(path: Path) -> ast.AST:
+    try:
+        return ast.parse(path.read_bytes(), path)
+    except SyntaxError:
+        # Whatever imports it will say where the mistake is.
+        return ast.parse("")
 
 
 def _names_used(tree: ast.AST, package: str) -> set[tuple[str, str]]:

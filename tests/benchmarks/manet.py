@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 import affinet
-from affinet.manet.diagnostics import diagnose
+from affinet.manet.diagnostics import diagnose, diagnose_tails
 from tests.benchmarks.measure import (
     has_python_package,
     has_r_package,
@@ -64,7 +64,7 @@ def scores(datasets, answers):
     rows = []
     for data, answer in zip(datasets, answers, strict=True):
         draws = np.reshape(answer["draws"], (1, len(answer["draws"]), -1))
-        ess, tail_ess = diagnose(draws)[["ess_bulk", "ess_tail"]].min()
+        ess, tail_ess = diagnose(draws)["ess_bulk"].min(), diagnose_tails(draws)["ess_tail"].min()
         rows.append(
             {
                 "cpu_seconds": answer["cpu"],

@@ -81,9 +81,12 @@ def most_expected_non_ties(
         ceilings = _ceilings(sent[sources], fullest[r])
         queue = np.argsort(-ceilings, kind="stable")
         targets, target_ceilings = members[r], _ceilings(received[members[r]], fullest[q])
+        # Batches start small, since a source or two usually settles the floor.
+        size = 1
         while len(queue) and ceilings[queue[0]] > ranking.floor:
             hopeful = targets[target_ceilings > ranking.floor]
-            batch, queue = np.split(queue, [max(1, _VALUES_PER_BATCH // max(len(hopeful), 1))])
+            batch, queue = np.split(queue, [size])
+            size = max(1, min(2 * size, _VALUES_PER_BATCH // max(len(hopeful), 1)))
             rows, columns = np.nonzero(_non_ties(network, sources[batch], hopeful, q == r))
             values = sent[sources[batch]] @ probabilities[hopeful].T
             ranking.add(sources[batch][rows], hopeful[columns], values[rows, columns])

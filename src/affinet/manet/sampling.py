@@ -181,6 +181,8 @@ def _number_from_largest(
     held = heir_parents(values.shape[2])
     members = np.bincount(probabilities.argmax(axis=1), minlength=len(held)) @ held
     order = np.lexsort((-probabilities.sum(axis=0) @ held, -members))
+    if (np.diff(order) > 0).all():
+        return
     heirs = permute_heirs(order)
     # One chain at a time, to spare a copy of all the draws.
     for chain in range(len(values)):

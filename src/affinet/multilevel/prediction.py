@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from affinet.errors import InputError
+from affinet.inputs.matrices import entry_rows
 from affinet.inputs.validated import Adjacency
 from affinet.multilevel.model import observed_dyads
 from affinet.threads import serial_blas
@@ -23,14 +24,17 @@ def expected_ties(probabilities: np.ndarray, connectivity: np.ndarray, dyads: Dy
     batch = _VALUES_PER_BATCH // len(connectivity)
     for begin in range(0, len(sources), batch):
         part = slice(begin, begin + batch)
-        sent = probabilities[sources[part]] @ connectivity
-        expected[part] = np.einsum("iq,iq->i", sent, probabilities[targets[part]])
-    return np.where(sources == targets, 0.0, expected)
+        sent = probabilities.take(sources[part], axis=0) @ connectivity
+        expected[part] = np.einsum("iq,iq->i", sent, probabilities.take(targets[part], axis=0))
+    expected[sources == targets] = 0
+    return expected
 
 
 def listed_dyads(matrix: sparse.csr_array, directed: bool) -> Dyads:
     """The matrix's entries, an undirected one only once."""
-    return (matrix if directed else sparse.triu(matrix)).tocoo().coords
+    sources, targets = entry_rows(matrix), matrix.indices
+    once = slice(None) if directed else sources < targets
+    return sources[once], targets[once]
 
 
 def unobserved_dyads(network: Adjacency) -> Dyads:

@@ -56,8 +56,13 @@ def has_python_package(name):
 
 
 def _is_installed(name, probe):
-    if shutil.which(probe[0]) and subprocess.run(probe, capture_output=True).returncode == 0:
-        return True
+    # Some peers write a log wherever they are imported.
+    with tempfile.TemporaryDirectory() as folder:
+        if (
+            shutil.which(probe[0])
+            and not subprocess.run(probe, capture_output=True, cwd=folder).returncode
+        ):
+            return True
     print(f"{name} is not installed, so it is left out.")
     return False
 

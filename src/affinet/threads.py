@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-from affinet.errors import InputError
+from affinet.inputs.settings import whole_number
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -19,9 +19,7 @@ Result = TypeVar("Result")
 def thread_count(requested: int | None) -> int:
     """The threads to use: as requested, else as many as a scheduler or the machine allows."""
     if requested is not None:
-        if isinstance(requested, bool) or not hasattr(requested, "__index__") or requested < 1:
-            raise InputError(f"threads must be a whole number of at least 1, not {requested!r}.")
-        return int(requested)
+        return whole_number("threads", requested, 1)
     # Snakemake and most clusters state a job's share of the machine in this variable.
     allowed = os.environ.get("OMP_NUM_THREADS", "")
     if allowed.isdigit() and int(allowed) > 0:

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from affinet import lanes
-from affinet.compilation import kernel
-from affinet.lanes import (
+from affinet._numerics import lanes
+from affinet._numerics.compilation import kernel
+from affinet._numerics.lanes import (
     exp,
     lane_max,
     lane_sum,

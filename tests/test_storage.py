@@ -11,7 +11,7 @@ from scipy import sparse
 
 import affinet
 from affinet import InputError
-from affinet.atomic import atomic_path
+from affinet.io.atomic import atomic_path
 
 
 def assert_same(first, second):

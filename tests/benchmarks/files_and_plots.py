@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 import affinet
-from affinet.analysis.spreadsheets import write_csv
-from affinet.inputs.files import read_affiliations, read_attendance, read_network
-from affinet.inputs.networks import as_hierarchy
-from affinet.multilevel.level import Level
-from affinet.multilevel.results import ExploredModel, IndependentFit, MultilevelFit
+from affinet.blockmodel.level import Level
+from affinet.blockmodel.result import ExploredModel, IndependentFit, MultilevelFit
+from affinet.data.networks import as_hierarchy
+from affinet.io.files import read_affiliations, read_attendance, read_network
+from affinet.io.spreadsheets import write_csv
 from tests.benchmarks.measure import isolated, report, timed
 
 BLOCKS = 4

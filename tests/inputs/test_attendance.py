@@ -7,8 +7,8 @@ import pytest
 from scipy import sparse
 
 from affinet import InputError
-from affinet.inputs.attendance import as_attendance
-from affinet.inputs.settings import counts, one_of, whole_number
+from affinet.checks import counts, one_of, whole_number
+from affinet.data.attendance import as_attendance
 
 FRAME = pd.DataFrame([[1, 0], [np.nan, 1], [0, 0]], ["Ann", "Bo", "Cy"], ["tea", "ball"])
 

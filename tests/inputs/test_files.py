@@ -14,8 +14,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from affinet import InputError, read_affiliations, read_attendance, read_network
-from affinet.inputs.labels import lookalikes
-from affinet.inputs.networks import as_hierarchy
+from affinet.data.labels import lookalikes
+from affinet.data.networks import as_hierarchy
 
 LABELS = ["007", "NA", "Zoë"]
 MATRIX = "name,tea,ball\n007,1,0\nNA,NA,1\nZoë,0,1\n"

@@ -10,7 +10,7 @@ from hypothesis.extra.numpy import arrays
 from scipy import sparse
 
 from affinet import InputError, Network
-from affinet.inputs.networks import as_hierarchy
+from affinet.data.networks import as_hierarchy
 
 NAN = np.nan
 PEOPLE, FIRMS = ["Ann", "Bo", "Cy"], ["X", "Y"]

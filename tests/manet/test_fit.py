@@ -10,10 +10,11 @@ import pytest
 from arviz_stats.base import array_stats
 
 import affinet
-from affinet.manet import heir_posterior, permute_heirs, sampling
+from affinet.manet import heir_posterior, permute_heirs
 from affinet.manet.diagnostics import diagnose
+from affinet.manet.sampler import sampling
+from affinet.metrics import parent_order
 from affinet.plots import plot_dic
-from affinet.study.measures import parent_order
 from tests.manet.designs import PAPER_COEFFICIENTS, fit_simulated, paper_design, random_design
 
 SHORT = {"iterations": 600, "burn_in": 200, "chains": 2}

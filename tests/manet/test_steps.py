@@ -7,17 +7,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, special, stats
 
-from affinet.inputs.attendance import as_attendance
-from affinet.lanes import load, store
-from affinet.manet.allocation import list_heirs
-from affinet.manet.cells import group_data
-from affinet.manet.chain import Chain, Target
+from affinet._numerics.lanes import load, store
+from affinet.data.attendance import as_attendance
 from affinet.manet.design import design_of
-from affinet.manet.matching import match, new_matching
-from affinet.manet.normal import positive_normal, probit
 from affinet.manet.priors import Priors
-from affinet.manet.streams import uniform_streams, uniforms
-from affinet.manet.tempering import has_nested_parents
+from affinet.manet.sampler.allocation import list_heirs
+from affinet.manet.sampler.cells import group_data
+from affinet.manet.sampler.chain import Chain, Target
+from affinet.manet.sampler.matching import match, new_matching
+from affinet.manet.sampler.normal import positive_normal, probit
+from affinet.manet.sampler.streams import uniform_streams, uniforms
+from affinet.manet.sampler.tempering import has_nested_parents
 from tests.manet import naive
 
 

@@ -6,7 +6,7 @@ from scipy import sparse, stats
 from sklearn.metrics import mutual_info_score
 
 import affinet
-from affinet.multilevel.independence import permutation_p_value
+from affinet.blockmodel.independence import permutation_p_value
 from tests.multilevel.calibration import decisions
 from tests.multilevel.cases import paper_design
 

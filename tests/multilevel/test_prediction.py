@@ -6,7 +6,7 @@ from sklearn.metrics import roc_auc_score
 
 import affinet
 from affinet import InputError
-from affinet.multilevel import prediction
+from affinet.blockmodel import prediction
 from tests.multilevel import dense
 from tests.multilevel.cases import anything, paper_design, seeds
 

@@ -6,11 +6,11 @@ from hypothesis import given
 from scipy.special import logsumexp, softmax
 
 import affinet
-from affinet.inputs.validated import Hierarchy
-from affinet.multilevel.chain import stack
-from affinet.multilevel.level import levels_of
-from affinet.multilevel.merging import Merger, merged
-from affinet.multilevel.model import Model, Partition
+from affinet.blockmodel.chain import stack
+from affinet.blockmodel.estimates import levels_of
+from affinet.blockmodel.merging import Merger, merged
+from affinet.blockmodel.model import Model, Partition
+from affinet.data.validated import Hierarchy
 from tests.multilevel import dense
 from tests.multilevel.cases import anything, seeds
 

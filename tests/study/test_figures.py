@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from scipy.stats import norm
 
-from affinet.plots.studies import curves, posteriors
-from affinet.plots.studies.view import View
 from affinet.study.design import Design
+from affinet.study.figures import curves, posteriors
+from affinet.study.figures.view import View
 
 
 def view(tmp_path, table, rows, factors, **settings):

@@ -39,12 +39,13 @@ def test_imports_are_followed_to_what_is_used(tmp_path, monkeypatch, source, exp
     assert Sources().closure("method") == {"method", *expected}
 
 
-@pytest.mark.parametrize(("model", "other"), [("manet", "multilevel"), ("multilevel", "manet")])
+@pytest.mark.parametrize(("model", "other"), [("manet", "blockmodel"), ("multilevel", "manet")])
 def test_fits_depend_on_their_own_model_alone(model, other):
+    package = {"multilevel": "blockmodel"}.get(model, model)
     fits = Sources().closure("affinet.study.stages.fit", f"affinet.study.{model}.methods")
-    assert {f"affinet.{model}.fit", "affinet.compilation"} < fits
+    assert {f"affinet.{package}.fit", "affinet._numerics.compilation"} < fits
     assert not [name for name in fits if other in name or "plots" in name or "estimands" in name]
-    assert f"affinet.{model}.fit" not in Sources().closure(f"affinet.study.{model}.generators")
+    assert f"affinet.{package}.fit" not in Sources().closure(f"affinet.study.{model}.generators")
 
 
 def test_an_edit_shows_in_a_package_that_has_its_own_finder(tmp_path, monkeypatch):

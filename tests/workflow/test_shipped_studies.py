@@ -81,7 +81,7 @@ def test_the_report_is_one_page_with_captions_kept_as_text(quick):
     [
         ("plots/theme.py", {"plot", "analyse"}, set()),
         ("study/manet/estimands.py", {"score"}, set()),
-        ("multilevel/vem.py", {"fit"}, {"multilevel"}),
+        ("blockmodel/vem.py", {"fit"}, {"multilevel"}),
     ],
 )
 def test_an_edit_reruns_only_what_depends_on_it(

@@ -9,11 +9,11 @@ import pandas as pd
 import affinet
 from affinet.analysis.options import count_range
 from affinet.analysis.outcome import Outcome, Progress, note_lookalikes
-from affinet.inputs.files import read_affiliations, read_blocks, read_network
-from affinet.inputs.networks import as_hierarchy
-from affinet.inputs.paths import split_sheet
-from affinet.inputs.tables import Note
-from affinet.inputs.validated import Adjacency, Hierarchy
+from affinet.data.networks import as_hierarchy
+from affinet.data.validated import Adjacency, Hierarchy
+from affinet.io.files import read_affiliations, read_blocks, read_network
+from affinet.io.paths import split_sheet
+from affinet.io.tables import Note
 
 # How the summary words each count, for one and for several.
 _WORDING = {

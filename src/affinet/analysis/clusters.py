@@ -8,8 +8,8 @@ import pandas as pd
 import affinet
 from affinet.analysis.options import SAMPLING, count_range
 from affinet.analysis.outcome import Outcome, Progress, note_lookalikes
-from affinet.inputs.files import read_attendance
-from affinet.inputs.tables import Note
+from affinet.io.files import read_attendance
+from affinet.io.tables import Note
 from affinet.manet.heirs import heir_names, heir_parents
 
 _READING = ("actors", "events", "covariates", "categorical", "blank", "encoding")

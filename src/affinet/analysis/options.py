@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from affinet.errors import InputError
-from affinet.inputs.paths import split_sheet
+from affinet.io.paths import split_sheet
 
 _COMMON = ("model", "seed", "encoding", "blank", "figures")
 _BLOCK_MODEL = ("nodes", "directed", "family", "blocks", "criterion", "start", "intervals", "links")

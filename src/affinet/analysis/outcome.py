@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from affinet.inputs.labels import lookalikes, show
-from affinet.inputs.tables import Note
+from affinet.data.labels import lookalikes, show
+from affinet.io.tables import Note
 
 Progress = Callable[[int, int | None], None]
 

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 import affinet
-from affinet.analysis import folder, spreadsheets
 from affinet.analysis.blocks import analyse_levels
 from affinet.analysis.clusters import analyse_attendance
 from affinet.analysis.options import check, input_files
 from affinet.analysis.outcome import Outcome, Progress
-from affinet.inputs.tables import Note
+from affinet.io import folder, spreadsheets
+from affinet.io.tables import Note
 
 _ALWAYS_WRITTEN = (folder.SUMMARY, "summary.txt", "memberships.csv", "fit.zip")
 

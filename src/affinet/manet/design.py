@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from affinet.inputs.validated import Attendance, Covariates
+from affinet.data.validated import Attendance, Covariates
 
 
 @dataclass(frozen=True, eq=False)

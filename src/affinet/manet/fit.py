@@ -5,19 +5,19 @@ from typing import Any
 
 import numpy as np
 
+from affinet._numerics.threads import thread_count
+from affinet.checks import counts, one_of, whole_number
+from affinet.data.attendance import as_attendance
+from affinet.data.validated import Attendance
 from affinet.errors import InputError
-from affinet.inputs.attendance import as_attendance
-from affinet.inputs.settings import counts, one_of, whole_number
-from affinet.inputs.validated import Attendance
-from affinet.manet.allocation import list_heirs
-from affinet.manet.cells import group_data
-from affinet.manet.chain import Target
 from affinet.manet.design import design_of
 from affinet.manet.heirs import MAX_CLUSTERS
 from affinet.manet.priors import Priors, as_priors
 from affinet.manet.result import ManetFit
-from affinet.manet.sampling import WARM_UP_SWEEPS, Posterior, Schedule, sample
-from affinet.threads import thread_count
+from affinet.manet.sampler.allocation import list_heirs
+from affinet.manet.sampler.cells import group_data
+from affinet.manet.sampler.chain import Target
+from affinet.manet.sampler.sampling import WARM_UP_SWEEPS, Posterior, Schedule, sample
 
 # An actor's outcomes are counted in 16 bits.
 MAX_EVENTS = 30_000

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from affinet.checks import one_of
+from affinet.data.attendance import as_attendance
+from affinet.data.validated import Attendance
 from affinet.errors import InputError
-from affinet.inputs.attendance import as_attendance
-from affinet.inputs.settings import one_of
-from affinet.inputs.validated import Attendance
 from affinet.manet.design import design_of
 from affinet.manet.heirs import MAX_CLUSTERS, heir_parents
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from affinet.checks import one_of
 from affinet.errors import InputError
-from affinet.inputs.settings import one_of
 
 _SMALLEST, _LARGEST = 1e-6, 1e9
 # A smaller Beta prior puts much of its mass closer to 1 than a double can tell.

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from affinet import storage
+from affinet.data.validated import Attendance
 from affinet.errors import InputError
-from affinet.inputs.validated import Attendance
+from affinet.io import storage
 from affinet.manet import printing
 from affinet.manet.diagnostics import (
     ENOUGH_DRAWS,

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from affinet.checks import generator, whole_number
+from affinet.data.attendance import as_attendance
 from affinet.errors import InputError
-from affinet.inputs.attendance import as_attendance
-from affinet.inputs.settings import generator, whole_number
 from affinet.manet.model import Model, parents_matrix
 
 

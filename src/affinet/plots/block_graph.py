@@ -14,8 +14,8 @@ from affinet.plots.levels import level_names
 from affinet.plots.theme import colour, new_figure, themed
 
 if TYPE_CHECKING:
-    from affinet.multilevel.level import Level
-    from affinet.multilevel.results import ChainFit
+    from affinet.blockmodel.level import Level
+    from affinet.blockmodel.result import ChainFit
 
 # In points.
 _WIDEST = 4.5

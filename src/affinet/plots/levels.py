@@ -9,14 +9,14 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from affinet.inputs.settings import per_level
+from affinet.checks import per_level
 from affinet.plots import sorted_matrix as matrix
 from affinet.plots import theme
 from affinet.plots.theme import literal, new_figure, themed
 
 if TYPE_CHECKING:
-    from affinet.multilevel.level import Level
-    from affinet.multilevel.results import ChainFit
+    from affinet.blockmodel.level import Level
+    from affinet.blockmodel.result import ChainFit
 
 
 def level_names(fit: "ChainFit", names: Sequence[str] | None) -> list[str]:

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_rgb
 from scipy import sparse
 
-from affinet.inputs.matrices import entry_rows
+from affinet.data.matrices import entry_rows
 from affinet.plots.theme import GREY, INK, colour, literal
 
 # Beyond this, neighbouring nodes share a pixel, which shows their mean.

@@ -11,7 +11,7 @@ import matplotlib as mpl
 from cycler import cycler
 from matplotlib.figure import Figure
 
-from affinet.atomic import atomic_path
+from affinet.io.atomic import atomic_path
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

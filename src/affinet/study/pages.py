@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from affinet.atomic import atomic_path
+from affinet.io.atomic import atomic_path
 
 STYLE = """
 body { font: 14px/1.45 system-ui, sans-serif; color: #222; margin: 1.5em; }

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import affinet
-from affinet.atomic import atomic_path
+from affinet.io.atomic import atomic_path
 
 FORMAT = 1
 

@@ -14,7 +14,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from affinet.atomic import atomic_path
+from affinet.io.atomic import atomic_path
 from affinet.study.functions import Arrays
 
 

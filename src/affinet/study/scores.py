@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from affinet.atomic import atomic_path
+from affinet.io.atomic import atomic_path
 
 # An estimand reports a parameter's error, and whether an interval covered it, under these.
 ERROR, COVERED = "error_", "covered_"

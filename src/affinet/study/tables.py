@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from affinet.atomic import atomic_path
+from affinet.io.atomic import atomic_path
 
 # The tables' own columns, which no factor may be named after.
 RESERVED = {

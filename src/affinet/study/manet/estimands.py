@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from affinet.metrics import ari, mer, parent_order
 from affinet.study.estimands import parameter_measures
 from affinet.study.functions import Arrays
-from affinet.study.measures import ari, mer, parent_order
 from affinet.study.scores import COVERED, ERROR
 
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 import affinet
+from affinet.checks import one_of, whole_number
 from affinet.errors import InputError
-from affinet.inputs.settings import one_of, whole_number
 from affinet.study.functions import Arrays, checked_by
 
 COEFFICIENTS = ("mu", "beta", "gamma1", "gamma2")

@@ -7,7 +7,7 @@ import numpy as np
 
 import affinet
 import affinet.manet
-from affinet.inputs.settings import counts, one_of, whole_number
+from affinet.checks import counts, one_of, whole_number
 from affinet.study.functions import Arrays, checked_by
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from affinet.metrics import ari, auc, block_order
 from affinet.study.estimands import parameter_measures
 from affinet.study.functions import Arrays
-from affinet.study.measures import ari, auc, block_order
 from affinet.study.multilevel import LEVELS
 
 TEST_LEVEL = 0.05

@@ -6,8 +6,8 @@ from typing import Any, Literal
 import numpy as np
 
 import affinet
+from affinet.checks import one_of, whole_number
 from affinet.errors import InputError
-from affinet.inputs.settings import one_of, whole_number
 from affinet.study.functions import Arrays, checked_by
 from affinet.study.multilevel import LEVELS
 

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import affinet
-from affinet.inputs.settings import counts, one_of, per_level, whole_number
+from affinet.checks import counts, one_of, per_level, whole_number
 from affinet.study.functions import Arrays, checked_by
 from affinet.study.multilevel import LEVELS
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from affinet.multilevel.level import Level
+    from affinet.blockmodel.level import Level
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from affinet.plots.studies import curves, methods, posteriors, ranks
-from affinet.plots.studies.view import View
 from affinet.plots.theme import save_figure
 from affinet.study.design import Design
+from affinet.study.figures import curves, methods, posteriors, ranks
+from affinet.study.figures.view import View
 from affinet.study.published import published_numbers
 
 KINDS = {"curves": curves, "methods": methods, "posteriors": posteriors, "ranks": ranks}

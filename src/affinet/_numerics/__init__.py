@@ -1,0 +1,1 @@
+"""What the compiled models stand on: vector lanes, the kernel cache and threads."""

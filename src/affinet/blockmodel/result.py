@@ -1,0 +1,276 @@
+"""What `fit_sbm` and `fit_multilevel` return."""
+
+import html
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from affinet._numerics.threads import serial_blas, thread_count
+from affinet.blockmodel import bootstrap, identifiability
+from affinet.blockmodel.independence import permutation_p_value
+from affinet.blockmodel.level import LEAST_EVIDENCE, Level, stable_order
+from affinet.blockmodel.model import MAX_BLOCKS
+from affinet.checks import fraction, generator, whole_number
+from affinet.errors import InputError
+from affinet.io import storage
+
+
+@dataclass(frozen=True, eq=False)
+class ExploredModel:
+    """The best fit that the search saw at some block counts, for the levels from ``lowest`` up."""
+
+    lowest: int
+    n_blocks: tuple[int, ...]
+    blocks: tuple[np.ndarray, ...]
+    icl: float
+    bic: float
+    bound: float
+
+
+@dataclass(frozen=True, eq=False)
+class IndependentFit:
+    """A plain SBM on each level. The criteria are sums over the levels."""
+
+    levels: tuple[Level, ...]
+    icl: float
+    bic: float
+
+    @property
+    def n_blocks(self) -> tuple[int, ...]:
+        return tuple(level.n_blocks for level in self.levels)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ChainFit:
+    """What the plain and the multilevel fit share. ``bounds`` traces the chosen model's VEM."""
+
+    levels: tuple[Level, ...]
+    affiliations: tuple[sparse.csr_array, ...]
+    criterion: str
+    icl: float
+    bic: float
+    bounds: np.ndarray
+    converged: bool
+    models: tuple[ExploredModel, ...]
+
+    @property
+    def bound(self) -> float:
+        """The variational lower bound on the log-likelihood."""
+        return float(self.bounds[-1])
+
+    @cached_property
+    def explored(self) -> pd.DataFrame:
+        """One row per model and block counts tried. Runs that could not win were cut short."""
+        columns = [f"blocks_{level}" for level in range(len(self.levels))]
+        rows = [
+            {
+                "model": "multilevel" if len(model.n_blocks) > 1 else "independent",
+                **dict(zip(columns[model.lowest :], model.n_blocks, strict=False)),
+                "icl": model.icl,
+                "bic": model.bic,
+                "bound": model.bound,
+            }
+            for model in self.models
+        ]
+        table = pd.DataFrame(rows, columns=["model", *columns, "icl", "bic", "bound"])
+        return table.astype(dict.fromkeys(columns, "Int64"))
+
+    def explored_blocks(self, row: int) -> list[pd.Series]:
+        """The blocks of the model in that row of `explored`, one Series per level that it has."""
+        if whole_number("row", row, 0) >= len(self.models):
+            raise InputError(f"explored has {len(self.models)} rows, so there is no row {row}.")
+        model = self.models[row]
+        return [
+            pd.Series(
+                np.argsort(stable_order(level.network, blocks, q))[blocks],
+                level.network.nodes,
+                name="block",
+            )
+            for level, blocks, q in zip(
+                self.levels[model.lowest :], model.blocks, model.n_blocks, strict=False
+            )
+        ]
+
+    def intervals(
+        self,
+        replicates: int = 200,
+        confidence: float = 0.95,
+        seed: int | np.random.Generator = 0,
+        threads: int | None = None,
+    ) -> pd.DataFrame:
+        """Parametric-bootstrap intervals for connectivity (α) and mixing (γ)."""
+        tail = (1 - fraction("confidence", confidence)) / 2
+        if tail == 0:
+            raise InputError("confidence must be below 1.")
+        # With fewer refits, even the most extreme ones would lie inside the interval.
+        replicates = whole_number("replicates", replicates, math.ceil(1 / tail - 1.000001))
+        threads = thread_count(threads)
+        # A refit of a small network is mostly Python, which threads would only slow down.
+        is_large = sum(level.network.ties.nnz for level in self.levels) > 20_000
+        with serial_blas():
+            return bootstrap.intervals(
+                self.levels,
+                self.affiliations,
+                self.criterion,
+                replicates,
+                confidence,
+                generator(seed),
+                threads if is_large else 1,
+            )
+
+    def identifiability(self) -> pd.DataFrame:
+        """The sufficient conditions for identifiability. A fit can fail them and be sound."""
+        return identifiability.check(self.levels, self.affiliations)
+
+    def save(self, path: str | Path) -> None:
+        """Write the fit to a file that `affinet.load` reads."""
+        storage.save(self, path)
+
+    def _headlines(self) -> Iterator[str]:
+        yield f"{self.criterion.upper()} {getattr(self, self.criterion):,.2f}"
+
+    def _sections(self) -> Iterator[tuple[str, pd.DataFrame | None]]:
+        for line in self._headlines():
+            yield line, None
+        if not self.converged:
+            yield "NOT CONVERGED: the bound was still rising when variational EM stopped.", None
+        if any(level.n_blocks == MAX_BLOCKS for level in self.levels):
+            yield f"The limit of {MAX_BLOCKS} blocks was reached; the data may hold more.", None
+        for number, level in enumerate(self.levels):
+            name = f"Level {number}" if len(self.levels) > 1 else "Network"
+            yield f"{name}: {level!r}. Connectivity:", level.connectivity
+            if (level.observed_dyads < LEAST_EVIDENCE).any():
+                yield "Where two blocks have no observed dyad, this is the level's density.", None
+            if level.mixing is not None:
+                yield (
+                    f"Blocks of level {number} within each block of level {number + 1}:",
+                    level.mixing,
+                )
+
+    def __repr__(self) -> str:
+        return "\n".join(
+            text if table is None else f"\n{text}\n{table.to_string(**_TABLE_STYLE)}"
+            for text, table in self._sections()
+        )
+
+    def _repr_html_(self) -> str:
+        return "".join(
+            f"<p>{html.escape(text)}</p>{'' if table is None else table.to_html(**_TABLE_STYLE)}"
+            for text, table in self._sections()
+        )
+
+
+def _short(value: float) -> str:
+    return "0" if value < 1e-12 else f"{value:.2e}" if value < 0.001 else f"{value:.3f}"
+
+
+_TABLE_STYLE: dict[str, Any] = {
+    "float_format": _short,
+    "index_names": False,
+    "max_rows": 12,
+    "max_cols": 12,
+}
+
+
+def _of_the_level(name: str) -> Any:
+    return property(lambda fit: getattr(fit.levels[0], name), doc=getattr(Level, name).__doc__)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SBMFit(ChainFit):
+    """A stochastic block model of one network. It answers for its one `Level`."""
+
+    n_blocks = _of_the_level("n_blocks")
+    blocks = _of_the_level("blocks")
+    probabilities = _of_the_level("probabilities")
+    connectivity = _of_the_level("connectivity")
+    proportions = _of_the_level("proportions")
+    mixing = _of_the_level("mixing")
+    predict = _of_the_level("predict")
+    imputed = _of_the_level("imputed")
+    missing_links = _of_the_level("missing_links")
+    spurious_links = _of_the_level("spurious_links")
+    network = property(lambda fit: fit.levels[0].network)
+
+    def _headlines(self) -> Iterator[str]:
+        yield "Stochastic block model"
+        yield from super()._headlines()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MultilevelFit(ChainFit):
+    """A multilevel stochastic block model, beside the independent SBMs that it is judged against.
+
+    ``separate_probabilities`` is each level's τ from before any search saw another level's ties.
+    The permutation test is valid only for those.
+    """
+
+    independent: IndependentFit
+    interdependent: bool
+    pair_verdicts: tuple[bool, ...]
+    separate_probabilities: tuple[np.ndarray, ...]
+    permutation_seed: int
+
+    @property
+    def n_blocks(self) -> tuple[int, ...]:
+        return tuple(level.n_blocks for level in self.levels)
+
+    @property
+    def p_value(self) -> float:
+        """The permutation p-value for independence. Over several pairs, it is Bonferroni's."""
+        return min([1.0, *(len(self._p_values) * p for p in self._p_values)])
+
+    @property
+    def pairs(self) -> pd.DataFrame:
+        """The verdict and the p-value for each pair of adjacent levels."""
+        lower = np.arange(len(self.affiliations))
+        return pd.DataFrame(
+            {
+                "lower": lower,
+                "upper": lower + 1,
+                "interdependent": self.pair_verdicts,
+                "p_value": self._p_values,
+            }
+        )
+
+    @cached_property
+    def _p_values(self) -> list[float]:
+        rng, separate = np.random.default_rng(self.permutation_seed), self.separate_probabilities
+        with serial_blas():
+            return [
+                permutation_p_value(separate[lower], separate[lower + 1], affiliation, rng)
+                for lower, affiliation in enumerate(self.affiliations)
+            ]
+
+    def _headlines(self) -> Iterator[str]:
+        yield "Multilevel stochastic block model"
+        (criterion,) = super()._headlines()
+        apart = getattr(self.independent, self.criterion)
+        yield f"{criterion}, against {apart:,.2f} for independent levels"
+        yield f"The levels are {self._verdict(self.interdependent, self.p_value, 0, None)}"
+        if len(self.affiliations) > 1:
+            for lower, pair in enumerate(zip(self.pair_verdicts, self._p_values, strict=True)):
+                yield f"Levels {lower} and {lower + 1} are {self._verdict(*pair, lower, lower + 2)}"
+
+    def _verdict(self, interdependent: bool, p_value: float, lowest: int, end: int | None) -> str:
+        verdict = "interdependent" if interdependent else "independent"
+        counts = [separate.shape[1] for separate in self.separate_probabilities[lowest:end]]
+        if all(min(pair) == 1 for pair in itertools.pairwise(counts)):
+            if not counts[1:]:
+                return verdict
+            level = lowest + counts.index(1)
+            return f"{verdict} (no permutation test: on its own, level {level} has one block)"
+        if p_value > 0.05 or interdependent:
+            return f"{verdict} (permutation p = {p_value:.3f})"
+        return (
+            f"independent by {self.criterion.upper()}, which is cautious; "
+            f"the permutation test finds dependence (p = {p_value:.3f})"
+        )

@@ -1,0 +1,1 @@
+"""Checked networks, attendance and affiliations, from arrays, frames and graphs."""

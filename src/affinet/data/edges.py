@@ -1,0 +1,201 @@
+"""One level's network from a list of ties or a NetworkX graph."""
+
+import sys
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from affinet.checks import one_of
+from affinet.data.adjacency import assemble
+from affinet.data.headings import TIES, Ends, are_ties, refuse_lost_pair
+from affinet.data.labels import as_index, distinct, locate_all, place, show, source_of
+from affinet.data.matrices import Kind, csr, first_invalid
+from affinet.data.validated import Adjacency, Family
+from affinet.errors import InputError
+
+FAMILIES: tuple[Family, ...] = ("bernoulli", "poisson")
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """A network as a list of ties, with what a matrix cannot say.
+
+    Args:
+        edges: (source, target) pairs or (source, target, value) triples, or a DataFrame. Its
+            ends are the columns ``source`` and ``target`` or ``from`` and ``to``, in any case, or
+            else the first two. Values are in ``weight``; 0 is no tie and NaN is unobserved.
+        directed: Whether a tie runs from its source to its target only.
+        nodes: All the labels, isolates included. By default, those in the ties and affiliations.
+        family: ``"bernoulli"`` for binary ties, in which repeats merge, or ``"poisson"`` for
+            counts, in which they add up.
+        non_respondents: Nodes whose outgoing ties are unobserved. An undirected dyad is
+            unobserved when neither end responded.
+        unobserved: Further pairs whose tie is unknown.
+
+    >>> advice = Network([("Ann", "Bo"), ("Bo", "Cy")], directed=True, non_respondents=["Cy"])
+    """
+
+    edges: Any
+    _: KW_ONLY
+    directed: bool
+    nodes: Any = None
+    family: Family = "bernoulli"
+    non_respondents: Any = ()
+    unobserved: Any = None
+
+    def __post_init__(self) -> None:
+        # An iterator could be read only once, so keep everything as frames and indexes.
+        checked: dict[str, Any] = {
+            "edges": as_pairs(self.edges, "the edge list"),
+            "directed": one_of("directed", self.directed, (True, False)),
+            "family": one_of("family", self.family, FAMILIES),
+            "non_respondents": as_index(self.non_respondents),
+        }
+        if checked["non_respondents"].inferred_type == "boolean":
+            raise InputError("non_respondents must be their labels, not True or False for each.")
+        if self.nodes is not None:
+            checked["nodes"] = distinct(self.nodes, source_of(self.nodes, "nodes"), "node")
+        if self.unobserved is not None:
+            checked["unobserved"] = as_pairs(self.unobserved, "the unobserved pairs")
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+
+    def mentions(self) -> list[Any]:
+        """The columns of labels that name this network's nodes."""
+        lists = [self.edges] if self.unobserved is None else [self.edges, self.unobserved]
+        return [pairs[end] for pairs in lists for end in ("source", "target")] + [
+            self.non_respondents
+        ]
+
+
+def as_pairs(data: Any, role: str, headings: Ends = TIES) -> pd.DataFrame:
+    """A frame with the columns ``source``, ``target`` and perhaps ``weight``."""
+    source = source_of(data, role)
+    if not isinstance(data, pd.DataFrame):
+        data = _rows_as_frame(data, source)
+    names = list(data.columns)
+    if len(names) < 2 or not data.columns.is_unique:
+        raise InputError(f"{source} needs a column for each end of a tie, with different names.")
+    ends = [names[at] for at in headings.of(names)]
+    others = [name for name in names if name not in ends]
+    if names == [0, 1, 2] or "weight" in others:
+        ends = [*ends, "weight" if "weight" in others else 2]
+    elif numeric := [name for name in others if data[name].dtype.kind in "biuf"]:
+        raise InputError(
+            f"{source}: column {show(numeric[0])} holds numbers. "
+            "Name it 'weight' if they are the ties' values, or else drop it."
+        )
+    if not headings.named(names) and (unused := [name for name in others if name not in ends]):
+        first, second, *rest = (
+            set(data[name].head(1000).map(str)) for name in (*ends[:2], *unused)
+        )
+        if not are_ties(first, second, rest):
+            raise headings.unclear(source)
+    pairs = data[ends].set_axis(["source", "target", "weight"][: len(ends)], axis=1)
+    pairs.attrs = {**data.attrs, "source": source}
+    return pairs
+
+
+def pair_values(pairs: pd.DataFrame, kind: Kind) -> np.ndarray:
+    """Each pair's checked value, which is 1 in a list without weights."""
+    if "weight" not in pairs:
+        return np.broadcast_to(1.0, len(pairs))
+    source = pairs.attrs["source"]
+    try:
+        values = pairs["weight"].to_numpy(float, na_value=np.nan, copy=True)
+    except (TypeError, ValueError):
+        raise InputError(f"{source}: the third item of a tie must be a number.") from None
+    if fault := first_invalid(values, kind):
+        raise InputError(f"{place(source, pairs.index, fault[0])}: {fault[1]}")
+    return values
+
+
+def list_adjacency(network: Network, nodes: pd.Index) -> Adjacency:
+    """Drop self-loops and merge repeated ties, counting both."""
+    source = network.edges.attrs["source"]
+    if nodes.empty:
+        raise InputError(f"{source} has no nodes. Add ties or a node list.")
+    refuse_lost_pair(network.edges, nodes, nodes)
+    rows, columns = _ends(network.edges, nodes)
+    values = pair_values(network.edges, network.family)
+    if network.unobserved is not None:
+        senders, receivers = _ends(network.unobserved, nodes)
+        rows, columns = np.append(rows, senders), np.append(columns, receivers)
+        values = np.append(values, np.full(len(senders), np.nan))
+    loops, positive, missing = rows == columns, values > 0, np.isnan(values)
+    counts = {"self_loops": int(np.count_nonzero(loops & positive))}
+
+    def merged(keep: np.ndarray, weights: np.ndarray) -> sparse.csr_array:
+        kept = slice(None) if keep.all() else keep
+        entries = weights[kept], (rows[kept], columns[kept])
+        return sparse.coo_array(entries, shape=(len(nodes), len(nodes))).tocsr()
+
+    listed = positive & ~loops
+    # Booleans merge where counts add up.
+    ties = merged(listed, positive if network.family == "bernoulli" else values)
+    gaps = merged(missing & ~loops, missing)
+    if not network.directed:
+        if network.family == "poisson":
+            _refuse_mirrored_counts(ties, source)
+        ties, gaps = ties + ties.T, gaps + gaps.T
+    ties = csr(ties.data, ties.indices, ties.indptr, ties.shape)
+    counts["repeated_ties"] = int(listed.sum()) - ties.nnz // (1 if network.directed else 2)
+    if gaps.nnz:
+        senders, receivers = ties.multiply(gaps).nonzero()
+        if senders.size:
+            raise InputError(
+                f"{source}: the pair {show(nodes[senders[0]])}, {show(nodes[receivers[0]])} is "
+                "listed both as a tie and as unobserved. Keep one of the two."
+            )
+        ties = ties + gaps * np.nan
+    direction, absent = network.directed, network.non_respondents
+    return assemble(nodes, ties, direction, network.family, absent, counts, source)
+
+
+def is_graph(data: Any) -> bool:
+    # Whoever holds a graph has imported NetworkX. Nobody else should wait for it.
+    return "networkx" in sys.modules and isinstance(data, sys.modules["networkx"].Graph)
+
+
+def graph_network(graph: Any, directed: bool | None, family: Family, role: str) -> Network:
+    """A graph's edges. Its weights are counts for ``poisson``, and otherwise only say 0 or not."""
+    if directed and not graph.is_directed():
+        graph = graph.to_directed()
+    edges = _rows_as_frame(graph.edges(data="weight", default=1), role)
+    if family == "bernoulli" and len(edges) and edges[2].dtype.kind in "iuf":
+        edges[2] = np.sign(edges[2])
+    edges.attrs["source"] = role
+    directed = graph.is_directed() if directed is None else directed
+    return Network(edges, directed=directed, nodes=graph.nodes, family=family)
+
+
+def _rows_as_frame(rows: Any, source: str) -> pd.DataFrame:
+    if isinstance(rows, np.ndarray) and rows.ndim == 2 and rows.shape[1] in (2, 3):
+        return pd.DataFrame(rows)
+    if isinstance(rows, Iterable) and not isinstance(rows, str) and not sparse.issparse(rows):
+        rows = list(rows)
+        widths = {len(row) if isinstance(row, tuple | list | np.ndarray) else 0 for row in rows}
+        if widths in (set(), {2}, {3}):
+            return pd.DataFrame(rows, columns=range(max(widths, default=2)))
+    raise InputError(
+        f"{source} must be (source, target) pairs, (source, target, value) triples or a DataFrame."
+    )
+
+
+def _ends(pairs: pd.DataFrame, nodes: pd.Index) -> tuple[np.ndarray, np.ndarray]:
+    source, among = pairs.attrs["source"], f"the nodes of {pairs.attrs.get('nodes', 'the network')}"
+    senders, receivers = locate_all([pairs["source"], pairs["target"]], nodes, source, among)
+    return senders, receivers
+
+
+def _refuse_mirrored_counts(ties: sparse.csr_array, source: str) -> None:
+    """A list made from a symmetric matrix has each count twice, and adding would double it."""
+    if ties.nnz > 2 and (ties != ties.T).nnz == 0:
+        raise InputError(
+            f"{source} lists every count in both directions, but is set as undirected. "
+            "List each pair once."
+        )

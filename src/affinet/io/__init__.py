@@ -1,0 +1,1 @@
+"""Files in; saved fits and result folders out."""

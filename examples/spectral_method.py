@@ -1,6 +1,7 @@
-"""A method from outside affinet: scikit-learn's spectral clustering of each level."""
+"""A method from outside affinet: regularized spectral clustering of each level, with SciPy."""
 
-from sklearn.cluster import SpectralClustering
+import numpy as np
+from scipy.cluster.vq import kmeans, vq
 
 
 def spectral(data, rng, n_blocks=3, regularization=1.0):
@@ -8,9 +9,10 @@ def spectral(data, rng, n_blocks=3, regularization=1.0):
     for level in "individuals", "organizations":
         ties = data[level].toarray()
         # A faint tie between all nodes keeps a sparse network connected.
-        affinity = ties + regularization * ties.mean()
-        clustering = SpectralClustering(
-            n_blocks, affinity="precomputed", random_state=int(rng.integers(2**32))
-        )
-        estimates[f"blocks_{level}"] = clustering.fit_predict(affinity)
+        affinity = ties + ties.T + 2 * regularization * ties.mean()
+        scale = affinity.sum(axis=1) ** -0.5
+        _, vectors = np.linalg.eigh(scale[:, None] * affinity * scale)
+        points = scale[:, None] * vectors[:, -n_blocks:]
+        centres, _ = kmeans(points, n_blocks, seed=rng)
+        estimates[f"blocks_{level}"], _ = vq(points, centres)
     return estimates

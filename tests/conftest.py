@@ -7,6 +7,19 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_xdist_auto_num_workers(config):
+    """Workers take seconds to start, which only the whole suite repays."""
+    cores = yield
+    chosen = config.args_source != config.ArgsSource.TESTPATHS or config.option.keyword
+    return 0 if chosen or config.getoption("lf", False) else cores
+
+
+def pytest_collection_modifyitems(items):
+    # The longest files go first, so that no worker is left to finish one alone.
+    items.sort(key=lambda item: item.path.parent.name != "workflow")
+
+
 @pytest.fixture(scope="session")
 def shared():
     """Third-party data and reference fits, which are kept beside the checkout."""

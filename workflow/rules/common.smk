@@ -9,16 +9,19 @@ from snakemake.io import IOFile
 from snakemake.settings.types import DeploymentMethod
 from snakemake.utils import validate
 
-# The library that ships beside this workflow, then the user's own methods.
-IMPORT_PATHS = [str(Path(str(workflow.current_basedir)).resolve().parents[1] / "src"), os.getcwd()]
-sys.path[:0] = IMPORT_PATHS
+# The user's own methods, and before them a checkout's library. A wheel or a URL has no src/.
+sys.path.insert(0, os.getcwd())
+SOURCE = Path(str(workflow.current_basedir), "../../src")
+if (SOURCE / "affinet").is_dir():
+    sys.path.insert(0, str(SOURCE.resolve()))
 
 from affinet.errors import InputError
 from affinet.study.checks import check_plan
 from affinet.study.plan import Plan
+from affinet.study.project import JOB_PATH
 from affinet.study.provenance import read_study
 
-ENVIRONMENT = "../../envs/affinet.yaml"
+ENVIRONMENT = f"{PROJECT or '../..'}/envs/affinet.yaml"
 REPRODUCTIONS = {"default": "reproduction", "extended": "reproduction_extended"}
 
 
@@ -66,8 +69,8 @@ def stage(wildcards, threads):
     """
     in_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
     python = "python" if in_conda else shlex.quote(sys.executable)
-    paths = shlex.quote(os.pathsep.join(IMPORT_PATHS))
-    return f"PYTHONPATH={paths}${{PYTHONPATH:+:$PYTHONPATH}} {python} -m affinet.study"
+    paths = shlex.quote(os.pathsep.join([str(JOB_PATH), os.getcwd()]))
+    return f"PYTHONPATH={paths}${{PYTHONPATH:+:$PYTHONPATH}} {python} -P -m affinet.study"
 
 
 def study(wildcards):

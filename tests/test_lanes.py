@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from affinet._numerics import lanes
-from affinet._numerics.compilation import kernel
+from affinet._numerics.compilation import kernel, routine, step
 from affinet._numerics.lanes import (
     exp,
     lane_max,
@@ -11,6 +11,7 @@ from affinet._numerics.lanes import (
     log,
     maximum,
     minimum,
+    prefetch,
     repeat,
     store,
     where_less,
@@ -67,3 +68,36 @@ def test_counts_are_loaded_and_stored_as_integers():
 
 def test_aligned_zeros_start_on_a_cache_line():
     assert {lanes.aligned_zeros(rows, 8).ctypes.data % 64 for rows in range(1, 30)} == {0}
+
+
+def test_any_array_can_be_prefetched_even_out_of_bounds():
+    @kernel
+    def last(flat, table, cube):
+        prefetch(flat, (np.uint64(10**12),))
+        prefetch(table, (1, np.int32(-5)))
+        prefetch(cube, (0, 1, 1))
+        return flat[-1] + table[-1, -1] + cube[-1, -1, -1]
+
+    assert (
+        last(np.ones(3, np.uint8), np.ones((3, 2), np.int32).T, np.ones((2,) * 3, np.uint32)) == 3
+    )
+
+
+def test_kernels_allocate_and_call_kernels_and_routines():
+    @step
+    def double(x):
+        return 2 * x
+
+    @routine
+    def fill(out):
+        for i in range(len(out)):
+            out[i] = double(i)
+
+    @kernel
+    def evens(count):
+        out = np.empty(count)
+        fill(out)
+        return out
+
+    assert kernel(lambda: evens(3) + evens(3))().tolist() == [0, 4, 8]
+    assert evens(2).tolist() == [0, 2]

@@ -1,112 +1,75 @@
-"""How kernels are compiled and cached.
+"""The three kinds of compiled function.
 
-A ``kernel`` is called from Python and cached on disk. A ``step`` is called from compiled code
-only, and is cached as part of the kernels that use it.
+Python calls a `kernel`, which is cached on disk. Only compiled code calls a `step` or a
+`routine`, which is cached as part of the kernels that use it. With ``NUMBA_DISABLE_JIT=1`` all
+three run as plain Python.
 
-numba's own cache misses edits to a callee in another file, and two writers can race on its
-index. So each version of the compiled source gets a folder of its own, written under a lock.
+numba has no public way to drop reference counting (``_nrt``), to replace a function's cache
+(``_cache``) or to reach its locks. The upper bounds on numba and llvmlite cover these.
 """
 
-import functools
-import hashlib
-import inspect
-import logging
 import os
-import sys
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import llvmlite.binding
 import numba
-import platformdirs
-from filelock import FileLock
-from numba.core import event
+import numpy as np
+from llvmlite.binding import ffi
 from numba.core.compiler_lock import global_compiler_lock
+
+from affinet._numerics.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-logger = logging.getLogger(__name__)
-
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
-
-
-def step(function: Function) -> Function:
-    """Compile part of a kernel. It cannot allocate, which spares it reference counting."""
-    options: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "forceinline": True}
-    return cast(Function, numba.njit(**_OPTIONS, **options)(function))
+PLAIN_PYTHON = bool(cast(Any, numba.config).DISABLE_JIT)
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function on its first call. It releases the GIL, so threads can share it."""
-    dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(function)
-    folder = _cache_folder(Path(inspect.getfile(function)).parent)
-    config: Any = numba.config
-    users_choice, config.CACHE_DIR = config.CACHE_DIR, str(folder)
-    try:
-        dispatcher.enable_caching()
-    finally:
-        config.CACHE_DIR = users_choice
-    load_or_compile = dispatcher.compile
-
-    def compile_alone(signature: Any) -> Any:
-        with global_compiler_lock, _lock(folder), event.install_listener("numba:compile", _notice):
-            return load_or_compile(signature)
-
-    dispatcher.compile = compile_alone
+    """Compile on the first call. A kernel may allocate and call kernels, and releases the GIL."""
+    if PLAIN_PYTHON:
+        # Compiled arithmetic overflows and divides by zero in silence.
+        return np.errstate(all="ignore")(function)
+    dispatcher = _compiled(function, nogil=True, _nrt=True, forceinline=False)
+    # Only a function that its source file describes in full can be kept.
+    if not function.__closure__ and Path(function.__code__.co_filename).is_file():
+        dispatcher._cache = KernelCache(function)
     return cast(Function, dispatcher)
 
 
-@functools.cache
-def _cache_folder(package: Path) -> Path:
-    """The folder for this package's compiled source, on this Python, numba and processor."""
-    processor = llvmlite.binding.get_host_cpu_name(), llvmlite.binding.get_host_cpu_features()
-    digest = hashlib.sha256(
-        f"{sys.version} {numba.__version__} {processor[0]} {processor[1].flatten()}".encode()
+def step(function: Function) -> Function:
+    """Compile into each caller. A step cannot allocate, which spares it reference counting."""
+    return cast(Function, _compiled(function, **_INTERNAL, forceinline=True))
+
+
+def routine(function: Function) -> Function:
+    """A step that stays a function of its own: for a large one with several callers."""
+    return cast(Function, _compiled(function, **_INTERNAL, forceinline=False))
+
+
+_INTERNAL = {"_nrt": False, "no_cpython_wrapper": True}
+
+
+def _compiled(function: Callable[..., Any], **options: Any) -> Any:
+    """Any option that is not given is inherited from whichever caller is compiled first."""
+    options |= {"error_model": "numpy", "no_cfunc_wrapper": True}
+    return numba.njit(**options)(function)
+
+
+def _wait_for_compiler() -> None:
+    global_compiler_lock.acquire()
+    ffi.lib._lock.__enter__()
+
+
+def _release_compiler() -> None:
+    ffi.lib._lock.__exit__()
+    global_compiler_lock.release()
+
+
+# A child forked while another thread compiles would inherit locks that nobody will release.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_wait_for_compiler,
+        after_in_parent=_release_compiler,
+        after_in_child=_release_compiler,
     )
-    for path in sorted({*package.glob("*.py"), *Path(__file__).parent.glob("*.py")}):
-        source = path.read_bytes()
-        if b"affinet._numerics.compilation" in source:
-            digest.update(source)
-    return _cache_root() / f"{package.name}-{digest.hexdigest()[:16]}"
-
-
-@functools.cache
-def _cache_root() -> Path:
-    root = Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir()) / "affinet"
-    try:
-        root.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=root).close()
-    except OSError:
-        logger.warning("Cannot write to %s. Set NUMBA_CACHE_DIR to keep compiled code.", root)
-        return Path(_scratch().name)
-    return root
-
-
-@functools.cache
-def _scratch() -> tempfile.TemporaryDirectory[str]:
-    """A private folder that lasts as long as the process."""
-    return tempfile.TemporaryDirectory(prefix="affinet-")
-
-
-@functools.cache
-def _lock(folder: Path) -> FileLock:
-    return FileLock(folder / "lock")
-
-
-class _CompilingNotice(event.Listener):
-    """Tells the user, once, why the first fit is slow."""
-
-    given = False
-
-    def on_start(self, _: event.Event) -> None:
-        if not self.given:
-            self.given = True
-            logger.warning("affinet is compiling for this machine. Later fits start at once.")
-
-    def on_end(self, _: event.Event) -> None:
-        pass
-
-
-_notice = _CompilingNotice()

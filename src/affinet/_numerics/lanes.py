@@ -58,7 +58,7 @@ def aligned_zeros(*shape: int) -> np.ndarray:
     return memory[start : start + size].reshape(shape)
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, target: Any) -> Any:
     array_type, index_type = signature.args[:2]
     array = context.make_array(array_type)(context, builder, arguments[0])
     index = [
@@ -66,7 +66,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         for value, kind in zip(cgutils.unpack_tuple(builder, arguments[1]), index_type, strict=True)
     ]
     pointer = cgutils.get_item_pointer(context, builder, array_type, array, index)
-    return builder.bitcast(pointer, _stored_as(array_type).as_pointer())
+    return builder.bitcast(pointer, target.as_pointer())
 
 
 def _stored_as(array: Any) -> Any:
@@ -94,7 +94,7 @@ def load(_: Any, array: Any, index: Any) -> Any:
     """``load(a, (i, j))`` is ``a[i, j : j + LANES]``."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, signature, arguments)
+        address = _address(context, builder, signature, arguments, _stored_as(array))
         vector = builder.load(address, align=1, typ=_stored_as(array))
         return vector if vector.type == _DOUBLES else builder.sitofp(vector, _DOUBLES)
 
@@ -109,25 +109,25 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
         vector = _as_vector(context, builder, arguments[2], value)
         if array.dtype != types.float64:
             vector = builder.fptosi(vector, _stored_as(array))
-        builder.store(vector, _address(context, builder, signature, arguments), align=1)
+        builder.store(
+            vector, _address(context, builder, signature, arguments, vector.type), align=1
+        )
 
     return (types.void(array, index, value), generate) if _is_row(array, index) else None
 
 
 @intrinsic
 def prefetch(_: Any, array: Any, index: Any) -> Any:
-    """Ask for the memory that `load` will soon need. An index out of bounds does no harm."""
+    """Ask early for ``a[i, j]``, of any array. An index out of bounds does no harm."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = builder.bitcast(
-            _address(context, builder, signature, arguments), cgutils.voidptr_t
-        )
+        address = _address(context, builder, signature, arguments, cgutils.int8_t)
         for_reading, into_second_level, as_data = map(cgutils.int32_t, (0, 2, 1))
         kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(function, [address, for_reading, into_second_level, as_data])
 
-    return (types.void(array, index), generate) if _is_row(array, index) else None
+    return (types.void(array, index), generate) if array.ndim == len(index) else None
 
 
 def _lanewise(build: Callable[..., Any], result: Any = _lanes) -> Callable[..., Any]:

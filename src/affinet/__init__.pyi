@@ -1,6 +1,6 @@
 from .data.edges import Network as Network
 from .errors import InputError as InputError
-from .io.storage import load as load
+from .loading import load as load
 
 __version__: str
 from . import manet as manet

@@ -10,11 +10,10 @@ from scipy.optimize import linear_sum_assignment
 
 from affinet._numerics.threads import map_threads
 from affinet.blockmodel.analysis import Analysis
-from affinet.blockmodel.chain import UNAFFILIATED
 from affinet.blockmodel.estimates import levels_of
 from affinet.blockmodel.level import LEAST_EVIDENCE, Level
-from affinet.blockmodel.simulate import draw_blocks, draw_ties
-from affinet.data.validated import Adjacency, Hierarchy
+from affinet.blockmodel.simulate import simulate_like
+from affinet.data.validated import Hierarchy
 
 
 def intervals(
@@ -88,20 +87,15 @@ def _refit(
     rng: np.random.Generator,
 ) -> np.ndarray:
     """Draw networks with the data's affiliations and gaps, and search them afresh."""
-    top = levels[-1]
-    blocks = [rng.choice(top.n_blocks, len(top.network.nodes), p=top.proportions.to_numpy())]
-    for level, links in zip(levels[-2::-1], affiliations[::-1], strict=True):
-        assert level.mixing_matrix is not None
-        shares = level.group_proportions[UNAFFILIATED]
-        blocks.insert(0, draw_blocks(links, blocks[0], level.mixing_matrix, shares, rng))
-    networks = tuple(_redraw(*pair, rng) for pair in zip(levels, blocks, strict=True))
+    data = simulate_like(levels, affiliations, rng, redraw_respondents=True)
     allowed = [range(level.n_blocks, level.n_blocks + 1) for level in levels]
-    analysis = Analysis(Hierarchy(networks, affiliations), allowed, criterion, [], rng, threads=1)
+    hierarchy = Hierarchy(data.networks, affiliations)
+    analysis = Analysis(hierarchy, allowed, criterion, [], rng, threads=1)
     refitted = levels_of(analysis.join(range(len(levels))).solution)
     # The drawn blocks serve only to say which refitted block is which.
     orders = [
         linear_sum_assignment(np.eye(new.n_blocks)[drawn].T @ new.block_probabilities, True)[1]
-        for drawn, new in zip(blocks, refitted, strict=True)
+        for drawn, new in zip(data.blocks, refitted, strict=True)
     ]
     return np.concatenate(
         [
@@ -109,27 +103,6 @@ def _refit(
             for number, name, matrix in _matrices(refitted)
         ]
     )
-
-
-def _redraw(level: Level, blocks: np.ndarray, rng: np.random.Generator) -> Adjacency:
-    """Each block keeps its response rate, and the listed unobserved dyads stay where they are."""
-    network, probabilities = level.network, level.block_probabilities
-    silence = ~network.responded @ probabilities / probabilities.sum(axis=0).clip(1e-9)
-    responded = rng.random(len(blocks)) >= silence[blocks]
-
-    def reported(dyads: sparse.csr_array) -> sparse.csr_array:
-        sources, targets = dyads.tocoo().coords
-        dyads = dyads.copy()
-        dyads.data *= responded[sources] | (responded[targets] & (not network.directed))
-        dyads.eliminate_zeros()
-        return dyads
-
-    ties = draw_ties(blocks, level.connectivity_matrix, network.directed, network.family, rng)
-    ties, unobserved = (
-        reported(ties - ties * network.unobserved.astype(bool)),
-        reported(network.unobserved),
-    )
-    return replace(network, ties=ties, unobserved=unobserved, responded=responded)
 
 
 def _matrices(levels: Sequence[Level]) -> Iterator[tuple[int, str, np.ndarray]]:

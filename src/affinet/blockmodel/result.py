@@ -1,26 +1,26 @@
 """What `fit_sbm` and `fit_multilevel` return."""
 
-import html
 import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from affinet._numerics.threads import serial_blas, thread_count
-from affinet.blockmodel import bootstrap, identifiability
+from affinet.blockmodel import bootstrap, identifiability, tables
 from affinet.blockmodel.independence import permutation_p_value
 from affinet.blockmodel.level import LEAST_EVIDENCE, Level, stable_order
 from affinet.blockmodel.model import MAX_BLOCKS
+from affinet.blockmodel.simulate import SimulatedLevels, simulate_like
 from affinet.checks import fraction, generator, whole_number
 from affinet.errors import InputError
-from affinet.io import storage
+from affinet.io.storage import Record
+from affinet.result import Fit, Section
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +48,12 @@ class IndependentFit:
         return tuple(level.n_blocks for level in self.levels)
 
 
+def _short(value: float) -> str:
+    return "0" if value < 1e-12 else f"{value:.2e}" if value < 0.001 else f"{value:.3f}"
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class ChainFit:
+class ChainFit(Fit):
     """What the plain and the multilevel fit share. ``bounds`` traces the chosen model's VEM."""
 
     levels: tuple[Level, ...]
@@ -60,6 +64,14 @@ class ChainFit:
     bounds: np.ndarray
     converged: bool
     models: tuple[ExploredModel, ...]
+
+    _model: ClassVar[str]
+    _table_style: ClassVar[dict[str, Any]] = {
+        "float_format": _short,
+        "index_names": False,
+        "max_rows": 12,
+        "max_cols": 12,
+    }
 
     @property
     def bound(self) -> float:
@@ -130,54 +142,47 @@ class ChainFit:
         """The sufficient conditions for identifiability. A fit can fail them and be sound."""
         return identifiability.check(self.levels, self.affiliations)
 
-    def save(self, path: str | Path) -> None:
-        """Write the fit to a file that `affinet.load` reads."""
-        storage.save(self, path)
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The tables that the command writes as CSV, apart from intervals and ranked links."""
+        return tables.of_levels(self.levels) | {
+            "explored": self.explored.copy(),
+            "identifiability": self.identifiability(),
+        }
+
+    def simulate(self, seed: int | np.random.Generator = 0) -> SimulatedLevels:
+        """New blocks and ties at the estimates, with the data's labels, affiliations and gaps.
+
+        To fit them: ``fit_multilevel(new.networks, new.affiliations)``, or
+        ``fit_sbm(new.networks[0])``.
+        """
+        return simulate_like(self.levels, self.affiliations, generator(seed))
+
+    def _saved(self) -> tuple[str, Record]:
+        from affinet.blockmodel import saving  # It imports this module, to build fits.
+
+        return self._model, saving.record_of(self)
 
     def _headlines(self) -> Iterator[str]:
         yield f"{self.criterion.upper()} {getattr(self, self.criterion):,.2f}"
 
-    def _sections(self) -> Iterator[tuple[str, pd.DataFrame | None]]:
-        for line in self._headlines():
-            yield line, None
+    def _sections(self) -> Iterator[Section]:
+        yield from map(Section, self._headlines())
         if not self.converged:
-            yield "NOT CONVERGED: the bound was still rising when variational EM stopped.", None
+            warning = "NOT CONVERGED: the bound was still rising when variational EM stopped."
+            yield Section(warning, is_warning=True)
         if any(level.n_blocks == MAX_BLOCKS for level in self.levels):
-            yield f"The limit of {MAX_BLOCKS} blocks was reached; the data may hold more.", None
+            warning = f"The limit of {MAX_BLOCKS} blocks was reached; the data may hold more."
+            yield Section(warning, is_warning=True)
         for number, level in enumerate(self.levels):
             name = f"Level {number}" if len(self.levels) > 1 else "Network"
-            yield f"{name}: {level!r}. Connectivity:", level.connectivity
+            yield Section(f"{name}: {level!r}. Connectivity:", level.connectivity)
             if (level.observed_dyads < LEAST_EVIDENCE).any():
-                yield "Where two blocks have no observed dyad, this is the level's density.", None
-            if level.mixing is not None:
-                yield (
-                    f"Blocks of level {number} within each block of level {number + 1}:",
-                    level.mixing,
+                yield Section(
+                    "Where two blocks have no observed dyad, this is the level's density."
                 )
-
-    def __repr__(self) -> str:
-        return "\n".join(
-            text if table is None else f"\n{text}\n{table.to_string(**_TABLE_STYLE)}"
-            for text, table in self._sections()
-        )
-
-    def _repr_html_(self) -> str:
-        return "".join(
-            f"<p>{html.escape(text)}</p>{'' if table is None else table.to_html(**_TABLE_STYLE)}"
-            for text, table in self._sections()
-        )
-
-
-def _short(value: float) -> str:
-    return "0" if value < 1e-12 else f"{value:.2e}" if value < 0.001 else f"{value:.3f}"
-
-
-_TABLE_STYLE: dict[str, Any] = {
-    "float_format": _short,
-    "index_names": False,
-    "max_rows": 12,
-    "max_cols": 12,
-}
+            if level.mixing is not None:
+                caption = f"Blocks of level {number} within each block of level {number + 1}:"
+                yield Section(caption, level.mixing)
 
 
 def _of_the_level(name: str) -> Any:
@@ -187,6 +192,8 @@ def _of_the_level(name: str) -> Any:
 @dataclass(frozen=True, eq=False, repr=False)
 class SBMFit(ChainFit):
     """A stochastic block model of one network. It answers for its one `Level`."""
+
+    _model = "sbm"
 
     n_blocks = _of_the_level("n_blocks")
     blocks = _of_the_level("blocks")
@@ -219,6 +226,8 @@ class MultilevelFit(ChainFit):
     separate_probabilities: tuple[np.ndarray, ...]
     permutation_seed: int
 
+    _model = "multilevel"
+
     @property
     def n_blocks(self) -> tuple[int, ...]:
         return tuple(level.n_blocks for level in self.levels)
@@ -240,6 +249,13 @@ class MultilevelFit(ChainFit):
                 "p_value": self._p_values,
             }
         )
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        found = super().tables()
+        if self.affiliations:
+            apart = [level.blocks for level in self.independent.levels]
+            found["memberships"]["independent_block"] = np.concatenate(apart)
+        return found
 
     @cached_property
     def _p_values(self) -> list[float]:

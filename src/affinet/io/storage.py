@@ -1,13 +1,13 @@
-"""Fits saved as a zip archive of JSON and ``.npy`` files."""
+"""The archive of a saved fit: a zip of JSON and ``.npy`` files. It knows no model.
+
+A model hands over a record: dictionaries and sequences of numbers, text, arrays, sparse matrices
+and labels. It gets the same back, with every sequence as a tuple.
+"""
 
 import contextlib
-import dataclasses
-import importlib
 import json
 import os
-import re
 import zipfile
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -21,32 +21,19 @@ from affinet.errors import InputError
 from affinet.io.atomic import atomic_path
 
 FORMAT = "affinet-fit"
-FORMAT_VERSION = 1
+# A new entry with a default needs no new version. A renamed or reinterpreted one does.
+FORMAT_VERSION = 2
 
 _MANIFEST = "fit.json"
 
-# The only classes that a file can name, and their modules. Files hold the name alone, so a
-# class may move. A field added later needs a default, for files written before it.
-_CLASSES = {
-    "Adjacency": "affinet.data.validated",
-    "Attendance": "affinet.data.validated",
-    "Covariates": "affinet.data.validated",
-    "Hierarchy": "affinet.data.validated",
-    "ExploredModel": "affinet.blockmodel.result",
-    "IndependentFit": "affinet.blockmodel.result",
-    "Level": "affinet.blockmodel.level",
-    "ManetFit": "affinet.manet.result",
-    "MultilevelFit": "affinet.blockmodel.result",
-    "SBMFit": "affinet.blockmodel.result",
-}
+Record = dict[str, Any]
 
 
-def save(fit: Any, path: str | Path) -> None:
-    """Write a fit to one file. An earlier fit there is replaced, and any other file is not."""
-    path = Path(path)
+def save(path: str | Path, model: str, record: Record) -> None:
+    """Write a record to one file. An earlier fit there is replaced, and any other file is not."""
     if os.path.lexists(path):
         try:
-            with _open(path):
+            with opened(path):
                 pass
         except InputError:
             raise InputError(
@@ -57,153 +44,67 @@ def save(fit: Any, path: str | Path) -> None:
             "format": FORMAT,
             "format_version": FORMAT_VERSION,
             "affinet_version": affinet.__version__,
-            "fit": _Writer(archive).encode(fit, "fit"),
+            "model": model,
+            "fit": _encode(record, "fit", archive),
         }
         archive.writestr(zipfile.ZipInfo(_MANIFEST), json.dumps(manifest, indent=1))
 
 
-def load(path: str | Path) -> Any:
-    """Read a fit that ``fit.save`` or the command line wrote, in this or an earlier release."""
-    with _open(Path(path)) as (archive, manifest):
-        if manifest["format_version"] > FORMAT_VERSION:
-            raise InputError(
-                f"{path} was saved by affinet {manifest['affinet_version']}, in a format newer "
-                "than this release reads. Upgrade affinet."
-            )
-        return _Reader(archive).decode(manifest["fit"])
-
-
 @contextlib.contextmanager
-def _open(path: Path) -> Iterator[tuple[zipfile.ZipFile, dict[str, Any]]]:
+def opened(path: str | Path) -> Iterator[tuple[zipfile.ZipFile, Record]]:
+    """The archive and its manifest. A failure to make sense of them becomes an InputError."""
     try:
         with zipfile.ZipFile(path) as archive:
             manifest = json.loads(archive.read(_MANIFEST))
             if manifest["format"] != FORMAT:
                 raise ValueError("another format")
             yield archive, manifest
-    except InputError:
+    except (InputError, ImportError):
         raise
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
-        raise InputError(f"{path} is not a saved fit, or is damaged ({error}).") from None
+    except (OSError, MemoryError) as error:
+        raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', error)}.") from None
+    # zipfile, json and NumPy's header parser raise a dozen unrelated classes on damaged bytes.
+    except Exception as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise InputError(f"{path} is not a saved fit, or is damaged ({cause}).") from error
 
 
-class _Writer:
-    """Turns values into JSON, and puts their arrays in the archive."""
-
-    def __init__(self, archive: zipfile.ZipFile) -> None:
-        self.archive = archive
-        # A network is shared by several models of a fit, and is stored once.
-        self.seen: dict[int, tuple[str, Any]] = {}
-
-    def encode(self, value: Any, name: str) -> Any:
-        if isinstance(value, np.generic) and value.dtype.kind in "biufU":
-            value = value.item()
-        if isinstance(value, float) and not np.isfinite(value):
+def _encode(value: Any, name: str, archive: zipfile.ZipFile) -> Any:
+    """The value as JSON. Its bulk goes into members that are named for its place in the record."""
+    match value:
+        case np.number() | np.bool_():
+            return _encode(value.item(), name, archive)
+        case float() if not np.isfinite(value):
             return {"type": "float", "value": str(value)}
-        if value is None or isinstance(value, bool | int | float | str):
+        case None | int() | float() | str():
             return value
-        if isinstance(value, tuple | list):
-            items = [self.encode(item, f"{name}/{at}") for at, item in enumerate(value)]
-            return items if isinstance(value, list) else {"type": "tuple", "items": items}
-        if isinstance(value, range):
-            return {"type": "range", "items": [value.start, value.stop, value.step]}
-        if isinstance(value, dict):
-            pairs = [
-                [self.encode(key, name), self.encode(item, f"{name}/{_member(key, at)}")]
-                for at, (key, item) in enumerate(value.items())
-            ]
-            return {"type": "dict", "items": pairs}
-        if id(value) in self.seen:
-            return {"type": "same", "as": self.seen[id(value)][0]}
-        self.seen[id(value)] = name, value
-        return {**self._encode_object(value, name), "name": name}
-
-    def _encode_object(self, value: Any, name: str) -> dict[str, Any]:
-        if isinstance(value, np.ndarray):
-            entry = zipfile.ZipInfo(f"{name}.npy")
-            with self.archive.open(entry, "w", force_zip64=True) as member:
+        case tuple() | list():
+            return [_encode(item, f"{name}/{at}", archive) for at, item in enumerate(value)]
+        case dict() if "type" not in value and all(isinstance(key, str) for key in value):
+            return {key: _encode(item, f"{name}/{key}", archive) for key, item in value.items()}
+        case np.ndarray():
+            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, value, allow_pickle=False)
-            return {"type": "array"}
-        if isinstance(value, pd.Index):
-            return self._encode_labels(value, name)
-        if isinstance(value, sparse.csr_array):
-            kind, fields = "csr", _csr_fields(value)
-        elif (kind := type(value).__name__) in _CLASSES:
-            fields = {
-                each.name: getattr(value, each.name)
-                for each in dataclasses.fields(value)
-                if each.init
-            }
-        else:
-            raise TypeError(f"{name} is a {kind}, which a saved fit cannot hold.")
-        encoded = {field: self.encode(item, f"{name}/{field}") for field, item in fields.items()}
-        return {"type": kind, "fields": encoded}
-
-    def _encode_labels(self, labels: pd.Index, name: str) -> dict[str, Any]:
-        if isinstance(labels, pd.RangeIndex):
-            values = self.encode(range(labels.start, labels.stop, labels.step), name)
-        elif isinstance(labels.dtype, np.dtype) and labels.dtype != object:
-            values = self.encode(labels.to_numpy(), f"{name}/labels")
-        else:
-            texts = labels.tolist()
-            if labels.inferred_type != "string":
-                texts = [self.encode(_plain(label), name) for label in texts]
-            self.archive.writestr(zipfile.ZipInfo(f"{name}.json"), json.dumps(texts))
-            return {"type": "labels"}
-        return {"type": "index", "values": values}
+            return {"type": "array", "name": name}
+        case sparse.csr_array():
+            return {"type": "csr", "fields": _encode(_csr_fields(value), name, archive)}
+        case range():
+            return {"type": "range", "items": [value.start, value.stop, value.step]}
+        case pd.RangeIndex():
+            steps = range(value.start, value.stop, value.step)
+            return {"type": "index", "values": _encode(steps, name, archive)}
+        case pd.Index() if isinstance(value.dtype, np.dtype) and value.dtype != object:
+            return {"type": "index", "values": _encode(value.to_numpy(), name, archive)}
+        case pd.Index():
+            labels = value.tolist()
+            if value.inferred_type != "string":
+                labels = _encode(_plain(tuple(labels)), name, archive)
+            archive.writestr(zipfile.ZipInfo(f"{name}.json"), json.dumps(labels))
+            return {"type": "labels", "name": name}
+    raise TypeError(f"A saved fit cannot hold {name}, a {type(value).__name__}.")
 
 
-class _Reader:
-    """Undoes ``_Writer``."""
-
-    def __init__(self, archive: zipfile.ZipFile) -> None:
-        self.archive = archive
-        self.seen: dict[str, Any] = {}
-
-    def decode(self, node: Any) -> Any:
-        if isinstance(node, list):
-            return [self.decode(item) for item in node]
-        if not isinstance(node, dict):
-            return node
-        match node["type"]:
-            case "float":
-                return float(node["value"])
-            case "tuple":
-                return tuple(self.decode(node["items"]))
-            case "range":
-                return range(*node["items"])
-            case "dict":
-                return dict(self.decode(node["items"]))
-            case "same":
-                return self.seen[node["as"]]
-        self.seen[node["name"]] = value = self._decode_object(node)
-        return value
-
-    def _decode_object(self, node: dict[str, Any]) -> Any:
-        kind = node["type"]
-        if kind == "array":
-            with self.archive.open(f"{node['name']}.npy") as member:
-                return np.lib.format.read_array(member, allow_pickle=False)
-        if kind == "index":
-            return pd.Index(self.decode(node["values"]))
-        if kind == "labels":
-            labels = self.decode(json.loads(self.archive.read(f"{node['name']}.json")))
-            return pd.Index(labels, tupleize_cols=False)
-        if kind != "csr" and kind not in _CLASSES:
-            raise ValueError(f"it names the unknown class {kind!r}")
-        fields = {field: self.decode(value) for field, value in dict(node["fields"]).items()}
-        if kind != "csr":
-            return getattr(importlib.import_module(_CLASSES[kind]), kind)(**fields)
-        parts = fields["data"].astype(float), fields["indices"], fields["indptr"]
-        matrix = sparse.csr_array(parts, shape=fields["shape"])
-        # Kernels trust these indices.
-        matrix.check_format()
-        return matrix
-
-
-def _csr_fields(matrix: sparse.csr_array) -> dict[str, Any]:
+def _csr_fields(matrix: sparse.csr_array) -> Record:
     """Ties are mostly ones or small counts, which take an eighth of the space as bytes."""
     with np.errstate(invalid="ignore"):
         small = matrix.data.astype(np.uint8)
@@ -211,13 +112,77 @@ def _csr_fields(matrix: sparse.csr_array) -> dict[str, Any]:
     return {"data": data, "indices": matrix.indices, "indptr": matrix.indptr, "shape": matrix.shape}
 
 
-def _member(key: Any, position: int) -> str:
-    """A dictionary key as part of a file's name."""
-    return key if isinstance(key, str) and re.fullmatch(r"[a-z_]+", key) else str(position)
-
-
 def _plain(label: Any) -> Any:
     """Labels other than text, numbers and tuples of them are stored as they print."""
     if isinstance(label, tuple):
         return tuple(map(_plain, label))
     return label if isinstance(label, str | int | float | np.number) else str(label)
+
+
+class Reader:
+    """Turns a manifest's JSON back into values."""
+
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        self.archive = archive
+
+    def decode(self, node: Any) -> Any:
+        if isinstance(node, list):
+            return tuple(map(self.decode, node))
+        if not isinstance(node, dict):
+            return node
+        if "type" in node:
+            return self.decode_typed(node)
+        return {key: self.decode(item) for key, item in node.items()}
+
+    def decode_typed(self, node: Record) -> Any:
+        match node["type"]:
+            case "float":
+                return float(node["value"])
+            case "range":
+                return range(*node["items"])
+            case "array":
+                with self.archive.open(f"{node['name']}.npy") as member:
+                    values = np.lib.format.read_array(member, allow_pickle=False)
+                    # zipfile compares checksums only on reaching a member's end.
+                    require(not member.read(1), f"{node['name']} is longer than it states")
+                return values
+            case "csr":
+                return _csr(**self.decode(node["fields"]))
+            case "index":
+                return pd.Index(self.decode(node["values"]))
+            case "labels":
+                labels = self.decode(json.loads(self.archive.read(f"{node['name']}.json")))
+                return pd.Index(list(labels), tupleize_cols=False)
+        raise ValueError(f"it names the unknown type {node['type']!r}")
+
+
+def _csr(data: np.ndarray, indices: np.ndarray, indptr: np.ndarray, shape: Any) -> sparse.csr_array:
+    """Kernels trust these indices, and SciPy's own check skips a matrix that seems empty."""
+    require((indptr[1:] >= indptr[:-1]).all(), "a sparse matrix has rows of negative length")
+    matrix = sparse.csr_array((data.astype(float), indices, indptr), shape=shape)
+    matrix.check_format()
+    require(matrix.has_canonical_format, "a sparse matrix has unsorted or repeated entries")
+    return matrix
+
+
+def require(condition: Any, otherwise: str) -> None:
+    """Refuse a file whose parts do not fit together."""
+    if not condition:
+        raise ValueError(otherwise)
+
+
+def entry(record: Record, key: str, kind: Any) -> Any:
+    """An entry that must be of this class."""
+    require(isinstance(record[key], kind), f"{key} is of the wrong type")
+    return record[key]
+
+
+def array(value: Any, name: str, *shape: int | None, dtype: Any = np.float64) -> Any:
+    """An array or sparse matrix that must have this shape. None is any length but 0."""
+    require(np.issubdtype(getattr(value, "dtype", object), dtype), f"{name} is of the wrong type")
+    fits = value.ndim == len(shape) and all(
+        size > 0 if wanted is None else size == wanted
+        for size, wanted in zip(value.shape, shape, strict=True)
+    )
+    require(fits, f"{name} has the wrong shape, {value.shape}")
+    return value

@@ -1,39 +1,25 @@
-"""How a manet fit shows itself in a terminal and in a notebook."""
+"""What a manet fit says of itself when it is printed."""
 
-import html
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from affinet.manet.heirs import heir_names
+from affinet.result import Section
 
 if TYPE_CHECKING:
     from affinet.manet.result import ManetFit
 
 _MOST_ROWS = 20
+TABLE_STYLE: dict[str, Any] = {"float_format": "{:.2f}".format, "max_rows": _MOST_ROWS}
 
 
-def as_text(fit: "ManetFit") -> str:
-    tables = (
-        f"{title}\n{table.to_string(float_format='{:.2f}'.format, max_rows=_MOST_ROWS)}"
-        for title, table in _tables(fit).items()
-    )
-    return "\n\n".join(["\n".join([_title(fit), *_facts(fit), _verdict(fit)]), *tables])
-
-
-def as_html(fit: "ManetFit") -> str:
-    verdict = html.escape(_verdict(fit))
-    lines = [
-        f"<strong>{html.escape(_title(fit))}</strong>",
-        *map(html.escape, _facts(fit)),
-        verdict if fit.converged else f'<strong style="color: #d55e00">{verdict}</strong>',
-    ]
-    tables = (
-        f"<p>{title}</p>{table.to_html(float_format='{:.2f}'.format, max_rows=_MOST_ROWS)}"
-        for title, table in _tables(fit).items()
-    )
-    return f"<div><p>{'<br>'.join(lines)}</p>{''.join(tables)}</div>"
+def sections(fit: "ManetFit") -> Iterator[Section]:
+    yield from map(Section, [_title(fit), *_facts(fit)])
+    yield Section(_verdict(fit), is_warning=not fit.converged)
+    yield from _tables(fit)
 
 
 def _counted(count: int, noun: str) -> str:
@@ -90,7 +76,7 @@ def _verdict(fit: "ManetFit") -> str:
     )
 
 
-def _tables(fit: "ManetFit") -> dict[str, pd.DataFrame]:
+def _tables(fit: "ManetFit") -> Iterator[Section]:
     heirs = pd.DataFrame(
         {
             "actors": np.bincount(fit.heirs, minlength=2**fit.n_clusters),
@@ -106,4 +92,5 @@ def _tables(fit: "ManetFit") -> dict[str, pd.DataFrame]:
         index=list(fit.coefficient_names or fit.data.events),
     ).rename_axis(columns="cluster")
     kind = "Probit coefficients" if fit.coefficient_names else "Attendance probabilities"
-    return {"Actors by their clusters": heirs, f"{kind} (posterior means)": means}
+    yield Section("Actors by their clusters", heirs)
+    yield Section(f"{kind} (posterior means)", means)

@@ -1,16 +1,17 @@
 """The result of ``fit_manet``."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from affinet.checks import generator
 from affinet.data.validated import Attendance
 from affinet.errors import InputError
-from affinet.io import storage
+from affinet.io.storage import Record
 from affinet.manet import printing
 from affinet.manet.diagnostics import (
     ENOUGH_DRAWS,
@@ -21,10 +22,12 @@ from affinet.manet.diagnostics import (
     diagnose_tails,
 )
 from affinet.manet.heirs import heir_names, heir_parents
+from affinet.manet.simulate import SimulatedManet, simulate_like
+from affinet.result import Fit, Section
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ManetFit:
+class ManetFit(Fit):
     """A posterior sample of manet or manet+cov. Cluster 0 has the most members, and so on.
 
     Attributes:
@@ -46,6 +49,8 @@ class ManetFit:
     coefficient_names: tuple[str, ...]
     settings: dict[str, Any]
     dic_errors: dict[int, float] = field(default_factory=dict)
+
+    _table_style = printing.TABLE_STYLE
 
     @property
     def n_clusters(self) -> int:
@@ -150,15 +155,42 @@ class ManetFit:
             tree.attrs["warning"] = self.warning
         return tree
 
-    def save(self, path: str | Path) -> None:
-        """Write the fit to one file, which ``affinet.load`` reads."""
-        storage.save(self, path)
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The ``memberships``, ``parameters`` and ``dic`` that the command writes as CSV."""
+        chances, held = self.mean_allocations, heir_parents(self.n_clusters)
+        heirs = self.heirs.to_numpy()
+        memberships = {
+            "actor": self.data.actors,
+            "heir": heirs,
+            "clusters": np.array(heir_names(self.n_clusters))[heirs],
+            "probability": chances.max(axis=1),
+            **{f"cluster_{k}": inside.astype(int) for k, inside in enumerate(held[heirs].T)},
+            **{f"probability_{k}": chance for k, chance in enumerate((chances @ held).T)},
+        }
+        return {
+            "memberships": pd.DataFrame(memberships),
+            "parameters": self.summary().reset_index(),
+            "dic": self.dic_table.rename_axis("clusters").reset_index(),
+        }
 
-    def __repr__(self) -> str:
-        return printing.as_text(self)
+    def simulate(self, seed: int | np.random.Generator = 0) -> SimulatedManet:
+        """New heirs and attendance at one posterior draw, chosen at random.
 
-    def _repr_html_(self) -> str:
-        return printing.as_html(self)
+        The labels, the coded covariates and the unobserved cells are the data's. To fit them:
+        ``fit_manet(new.attendance, actors=new.actors, events=new.events)``.
+        """
+        rng = generator(seed)
+        draw = tuple(rng.integers(self.draws["weights"].shape[:2]))
+        parameters = {name: self.draws[name][draw] for name in ("weights", self._parameter)}
+        return simulate_like(self.data, parameters, self.settings["combine"], rng)
+
+    def _saved(self) -> tuple[str, Record]:
+        from affinet.manet import saving  # It imports this module, to build fits.
+
+        return "manet", saving.record_of(self)
+
+    def _sections(self) -> Iterator[Section]:
+        return printing.sections(self)
 
     @property
     def _remedy(self) -> str:

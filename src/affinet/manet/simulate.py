@@ -9,15 +9,19 @@ from numpy.typing import ArrayLike
 
 from affinet.checks import generator, whole_number
 from affinet.data.attendance import as_attendance
+from affinet.data.validated import Attendance
 from affinet.errors import InputError
 from affinet.manet.model import Model, parents_matrix
 
 
 @dataclass(frozen=True, eq=False)
 class SimulatedManet:
-    """An n × d matrix of 0 and 1, each actor's true heir, and the covariates as given."""
+    """An n × d matrix of 0 and 1, each actor's true heir, and the covariates.
 
-    attendance: np.ndarray
+    The matrix is an array from `simulate_manet`, and a DataFrame from a fit's ``simulate``.
+    """
+
+    attendance: Any
     heirs: np.ndarray
     actors: Any
     events: Any
@@ -62,14 +66,40 @@ def simulate_manet(
     model = Model(data, weights, attendance, coefficients, combine)
 
     rng = generator(seed)
-    heirs = rng.choice(len(model.weights), n_actors, p=model.weights / model.weights.sum())
-    outcomes = np.empty((n_actors, n_events), float if missing else np.int8)
-    for heir in np.unique(heirs):
-        for batch in model.batches(np.flatnonzero(heirs == heir)):
-            outcomes[batch] = rng.random((len(batch), n_events)) < model.probabilities(heir, batch)
+    heirs, outcomes = _draw(model, float if missing else np.int8, rng)
     if missing:
         outcomes[rng.random(outcomes.shape) < missing] = np.nan
     return SimulatedManet(outcomes, heirs, actors, events)
+
+
+def simulate_like(
+    data: Attendance, parameters: dict[str, np.ndarray], combine: str, rng: np.random.Generator
+) -> SimulatedManet:
+    """Draw attendance with the labels, covariates and unobserved cells of ``data``."""
+    values = parameters.get("attendance"), parameters.get("coefficients")
+    model, unobserved = Model(data, parameters["weights"], *values, combine), data.values < 0
+    heirs, outcomes = _draw(model, np.float32 if unobserved.any() else np.int8, rng)
+    actors, events = (
+        None if coded is None else pd.DataFrame(coded.values, labels, list(coded.names), copy=True)
+        for coded, labels in [
+            (data.actor_covariates, data.actors),
+            (data.event_covariates, data.events),
+        ]
+    )
+    if unobserved.any():
+        outcomes[unobserved] = np.nan
+    return SimulatedManet(pd.DataFrame(outcomes, data.actors, data.events), heirs, actors, events)
+
+
+def _draw(model: Model, dtype: type, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Each actor's heir, and the attendance."""
+    n_actors, n_events = model.shape
+    heirs: Any = rng.choice(len(model.weights), n_actors, p=model.weights / model.weights.sum())
+    outcomes: np.ndarray = np.empty(model.shape, dtype)
+    for heir in np.unique(heirs):
+        for batch in model.batches(np.flatnonzero(heirs == heir)):
+            outcomes[batch] = rng.random((len(batch), n_events)) < model.probabilities(heir, batch)
+    return heirs, outcomes
 
 
 def _count_events(

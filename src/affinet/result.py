@@ -1,0 +1,64 @@
+"""What every fit can do, whatever its model."""
+
+import html
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from affinet.io import storage
+
+
+class Section(NamedTuple):
+    """A printed line, which may be a warning or the caption of a table."""
+
+    text: str
+    table: pd.DataFrame | None = None
+    is_warning: bool = False
+
+
+class Fit(ABC):
+    """A fitted model. It prints as text and as HTML, and has `tables`, `simulate` and `save`."""
+
+    # Options of DataFrame.to_string and to_html.
+    _table_style: ClassVar[dict[str, Any]]
+
+    @abstractmethod
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The results by name, as the command writes them to CSV files."""
+
+    @abstractmethod
+    def simulate(self, seed: int | np.random.Generator = 0) -> Any:
+        """A new dataset from the fitted model, laid out as the data were."""
+
+    def save(self, path: str | Path) -> None:
+        """Write the fit to one file, which `affinet.load` reads."""
+        storage.save(path, *self._saved())
+
+    @abstractmethod
+    def _saved(self) -> tuple[str, storage.Record]:
+        """The model's name in a saved file, and the record."""
+
+    @abstractmethod
+    def _sections(self) -> Iterator[Section]:
+        """What is printed, title first."""
+
+    def __repr__(self) -> str:
+        return "\n".join(
+            text if table is None else f"\n{text}\n{table.to_string(**self._table_style)}"
+            for text, table, _ in self._sections()
+        )
+
+    def _repr_html_(self) -> str:
+        parts = []
+        for number, (text, table, is_warning) in enumerate(self._sections()):
+            line = html.escape(text)
+            if is_warning:
+                line = f'<strong style="color: #d55e00">{line}</strong>'
+            parts.append(f"<p>{line}</p>" if number else f"<p><strong>{line}</strong></p>")
+            if table is not None:
+                parts.append(table.to_html(**self._table_style))
+        return f"<div>{''.join(parts)}</div>"

@@ -1,8 +1,10 @@
+from typing import NamedTuple
+
 import numpy as np
 import pytest
 
 from affinet._numerics import lanes
-from affinet._numerics.compilation import kernel, routine, step
+from affinet._numerics.compilation import kernel, routine, step, step_by_type
 from affinet._numerics.lanes import (
     exp,
     lane_max,
@@ -101,3 +103,27 @@ def test_kernels_allocate_and_call_kernels_and_routines():
 
     assert kernel(lambda: evens(3) + evens(3))().tolist() == [0, 4, 8]
     assert evens(2).tolist() == [0, 2]
+
+
+class Square(NamedTuple):
+    side: float
+
+
+class Strip(NamedTuple):
+    length: float
+
+
+def test_a_step_is_chosen_by_the_type_of_its_first_argument():
+    area = step_by_type({Square: step(lambda s: s.side**2), Strip: step(lambda s: s.length)})
+    assert kernel(lambda a, b: (area(a), area(b)))(Square(3.0), Strip(3.0)) == (9, 3)
+
+
+def test_lanes_are_values_and_not_views():
+    @kernel
+    def change(x):
+        first = second = load(x, (0,))
+        first += 1.0
+        store(x, (0,), 5.0)
+        return lane_sum(first), lane_sum(second)
+
+    assert change(np.ones(8)) == (16, 8)

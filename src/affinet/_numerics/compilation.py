@@ -9,7 +9,7 @@ numba has no public way to drop reference counting (``_nrt``), to replace a func
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -17,12 +17,16 @@ import numba
 import numpy as np
 from llvmlite.binding import ffi
 from numba.core.compiler_lock import global_compiler_lock
+from numba.extending import overload
 
 from affinet._numerics.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 PLAIN_PYTHON = bool(cast(Any, numba.config).DISABLE_JIT)
+
+_SHARED: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_INTERNAL = {"_nrt": False, "no_cpython_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
@@ -47,13 +51,24 @@ def routine(function: Function) -> Function:
     return cast(Function, _compiled(function, **_INTERNAL, forceinline=False))
 
 
-_INTERNAL = {"_nrt": False, "no_cpython_wrapper": True}
+def step_by_type(steps: Mapping[type, Any]) -> Callable[..., Any]:
+    """One of several steps, chosen while compiling by the named tuple that is passed first."""
+
+    def chosen(*arguments: Any) -> Any:
+        return steps[type(arguments[0])](*arguments)
+
+    options: Any = _SHARED | _INTERNAL | {"forceinline": True}
+
+    @overload(chosen, strict=False, jit_options=options)
+    def choose(*arguments: Any) -> Any:
+        return steps[arguments[0].instance_class].py_func
+
+    return chosen
 
 
 def _compiled(function: Callable[..., Any], **options: Any) -> Any:
     """Any option that is not given is inherited from whichever caller is compiled first."""
-    options |= {"error_model": "numpy", "no_cfunc_wrapper": True}
-    return numba.njit(**options)(function)
+    return numba.njit(**_SHARED, **options)(function)
 
 
 def _wait_for_compiler() -> None:

@@ -3,6 +3,8 @@
 LLVM does not vectorize loops as short as a row of block probabilities, so kernels pad such rows
 to a multiple of ``LANES`` and work on whole vectors. ``+ - * /`` act lane by lane, and take a
 plain number on either side. Processors with narrower registers get the same arithmetic in pieces.
+
+Each primitive is given twice: in NumPy, which runs under ``NUMBA_DISABLE_JIT=1``, and in LLVM.
 """
 
 import math
@@ -16,17 +18,18 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
-from affinet._numerics.compilation import step
+from affinet._numerics.compilation import PLAIN_PYTHON, step
 
 LANES = 8
 
-# Exists only inside compiled code.
+# Exists only inside kernels.
 Lanes = Any
 
 _DOUBLES = ir.VectorType(ir.DoubleType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(64), LANES)
 _LANE_NUMBERS = ir.VectorType(ir.IntType(32), LANES)
 _CACHE_LINE = 64
+_ROOT_HALF = int(np.float64(math.sqrt(0.5)).view(np.int64))
 
 # Callers do not pass an intrinsic's first argument, which numba's type hints do not know.
 intrinsic: Callable[..., Any] = extending.intrinsic
@@ -43,6 +46,27 @@ _lanes = _LanesType("Lanes")
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
         super().__init__(manager, kind, _DOUBLES)
+
+
+class _PlainLanes(np.ndarray):
+    """Lanes in plain Python. As with a number, ``a += b`` leaves other names for ``a`` alone."""
+
+    __iadd__, __isub__ = np.ndarray.__add__, np.ndarray.__sub__  # type: ignore[assignment]
+    __imul__, __itruediv__ = np.ndarray.__mul__, np.ndarray.__truediv__  # type: ignore[assignment]
+
+
+def _plain_lanes(values: Any) -> Any:
+    return np.full(LANES, values, np.float64).view(_PlainLanes)
+
+
+def primitive(plain: Callable[..., Any]) -> Callable[..., Any]:
+    """Like `intrinsic`, with the function that stands in for it in plain Python."""
+
+    def stand_in(*arguments: Any) -> Any:
+        result = plain(*arguments)
+        return _plain_lanes(result) if np.ndim(result) else result
+
+    return (lambda _: stand_in) if PLAIN_PYTHON else intrinsic
 
 
 def padded(count: int) -> int:
@@ -89,7 +113,12 @@ def _as_vector(context: Any, builder: Any, value: Any, kind: Any) -> Any:
     return builder.shuffle_vector(first, first, _LANE_NUMBERS(None))
 
 
-@intrinsic
+def _lanes_at(array: np.ndarray, index: Any) -> np.ndarray:
+    start = np.ravel_multi_index([int(i) for i in index], array.shape)
+    return array.reshape(-1)[start : start + LANES].reshape(LANES)
+
+
+@primitive(_lanes_at)
 def load(_: Any, array: Any, index: Any) -> Any:
     """``load(a, (i, j))`` is ``a[i, j : j + LANES]``."""
 
@@ -101,7 +130,7 @@ def load(_: Any, array: Any, index: Any) -> Any:
     return (_lanes(array, index), generate) if _is_row(array, index) else None
 
 
-@intrinsic
+@primitive(lambda array, index, value: np.copyto(_lanes_at(array, index), value, "unsafe"))
 def store(_: Any, array: Any, index: Any, value: Any) -> Any:
     """``store(a, (i, j), v)`` is ``a[i, j : j + LANES] = v``."""
 
@@ -116,7 +145,7 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
     return (types.void(array, index, value), generate) if _is_row(array, index) else None
 
 
-@intrinsic
+@primitive(lambda array, index: None)
 def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Ask early for ``a[i, j]``, of any array. An index out of bounds does no harm."""
 
@@ -140,16 +169,18 @@ def _lanewise(build: Callable[..., Any], result: Any = _lanes) -> Callable[..., 
     return lambda *operands: (result(*operands), generate)
 
 
-def _unary(build: Callable[..., Any], result: Any = _lanes) -> Any:
-    return intrinsic(lambda _, a: _lanewise(build, result)(a))
+def _unary(plain: Callable[..., Any], build: Callable[..., Any], result: Any = _lanes) -> Any:
+    return primitive(lambda a: plain(_plain_lanes(a)))(lambda _, a: _lanewise(build, result)(a))
 
 
-def _binary(build: Callable[..., Any]) -> Any:
-    return intrinsic(lambda _, a, b: _lanewise(build)(a, b))
+def _binary(plain: Callable[..., Any], build: Callable[..., Any]) -> Any:
+    return primitive(lambda a, b: plain(_plain_lanes(a), b))(lambda _, a, b: _lanewise(build)(a, b))
 
 
 def _define_arithmetic(instruction: str, *operators: Any) -> None:
-    operation = _binary(lambda ir, a, b: getattr(ir, instruction)(a, b, flags=["contract"]))
+    operation = _binary(
+        operators[0], lambda ir, a, b: getattr(ir, instruction)(a, b, flags=["contract"])
+    )
 
     def implement(a: Any, b: Any) -> Any:
         return (lambda a, b: operation(a, b)) if _lanes in (a, b) else None
@@ -168,17 +199,21 @@ def _choose(builder: Any, a: Any, b: Any, if_less: Any, otherwise: Any) -> Any:
     return builder.select(builder.fcmp_ordered("<", a, b), if_less, otherwise)
 
 
-@intrinsic
+@primitive(lambda a, b, if_less, otherwise: np.where(_plain_lanes(a) < b, if_less, otherwise))
 def where_less(_: Any, a: Any, b: Any, if_less: Any, otherwise: Any) -> Any:
     """``np.where(a < b, if_less, otherwise)``."""
     return _lanewise(_choose)(a, b, if_less, otherwise)
+
+
+def _plain_larger(a: Any, b: Any) -> Any:
+    return np.where(b < a, a, b)
 
 
 def _larger(builder: Any, a: Any, b: Any) -> Any:
     return _choose(builder, b, a, a, b)
 
 
-def _reduction(combine: Callable[..., Any]) -> Any:
+def _reduction(plain: Callable[..., Any], combine: Callable[..., Any]) -> Any:
     """Fold the lanes in halves: a fixed order, so every processor rounds alike."""
 
     def build(builder: Any, vector: Any) -> Any:
@@ -187,7 +222,12 @@ def _reduction(combine: Callable[..., Any]) -> Any:
             vector = combine(builder, vector, builder.shuffle_vector(vector, vector, partners))
         return builder.extract_element(vector, ir.IntType(32)(0))
 
-    return _unary(build, types.float64)
+    def fold(vector: Any) -> Any:
+        for half in (4, 2, 1):
+            vector = plain(vector[:half], vector[half:])
+        return vector[0]
+
+    return _unary(fold, build, types.float64)
 
 
 def _shift_into_exponent(builder: Any, vector: Any) -> Any:
@@ -201,8 +241,11 @@ def _each(number: int) -> Any:
 
 def _power_of_two(builder: Any, x: Any) -> Any:
     """The integer e for which x / 2^e lies between √½ and √2."""
-    root_half = _each(int(np.float64(math.sqrt(0.5)).view(np.int64)))
-    return builder.ashr(builder.sub(builder.bitcast(x, _INTEGERS), root_half), _each(52))
+    return builder.ashr(builder.sub(builder.bitcast(x, _INTEGERS), _each(_ROOT_HALF)), _each(52))
+
+
+def _plain_power_of_two(x: Any) -> Any:
+    return (x.view(np.int64) - _ROOT_HALF) >> 52
 
 
 def _without_power_of_two(builder: Any, x: Any) -> Any:
@@ -210,14 +253,20 @@ def _without_power_of_two(builder: Any, x: Any) -> Any:
     return builder.bitcast(builder.sub(builder.bitcast(x, _INTEGERS), power), _DOUBLES)
 
 
-repeat = _unary(lambda _, vector: vector)
-maximum = _binary(_larger)
-minimum = _binary(lambda builder, a, b: _choose(builder, a, b, a, b))
-lane_sum = _reduction(lambda builder, a, b: builder.fadd(a, b))
-lane_max = _reduction(_larger)
-_low_bits_as_exponent = _unary(_shift_into_exponent)
-_exponent = _unary(lambda builder, x: builder.sitofp(_power_of_two(builder, x), _DOUBLES))
-_mantissa = _unary(_without_power_of_two)
+repeat = _unary(np.copy, lambda _, vector: vector)
+maximum = _binary(_plain_larger, _larger)
+minimum = _binary(
+    lambda a, b: np.where(a < b, a, b), lambda builder, a, b: _choose(builder, a, b, a, b)
+)
+lane_sum = _reduction(np.add, lambda builder, a, b: builder.fadd(a, b))
+lane_max = _reduction(_plain_larger, _larger)
+_low_bits_as_exponent = _unary(lambda x: (x.view(np.int64) << 52).view(float), _shift_into_exponent)
+_exponent = _unary(
+    _plain_power_of_two, lambda builder, x: builder.sitofp(_power_of_two(builder, x), _DOUBLES)
+)
+_mantissa = _unary(
+    lambda x: (x.view(np.int64) - (_plain_power_of_two(x) << 52)).view(float), _without_power_of_two
+)
 
 # Adding this rounds to an integer k, and leaves the biased exponent of 2^k in the low bits.
 _ROUNDER = 1.5 * 2.0**52 + 1023

@@ -9,7 +9,7 @@ from .blockmodel.fit import fit_multilevel as fit_multilevel
 from .blockmodel.fit import fit_sbm as fit_sbm
 from .blockmodel.fit import partition_icl as partition_icl
 from .blockmodel.level import Level as Level
-from .blockmodel.result import MultilevelFit as MultilevelFit
+from .blockmodel.multilevel import MultilevelFit as MultilevelFit
 from .blockmodel.result import SBMFit as SBMFit
 from .blockmodel.simulate import simulate_multilevel as simulate_multilevel
 from .blockmodel.simulate import simulate_sbm as simulate_sbm

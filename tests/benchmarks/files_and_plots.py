@@ -8,7 +8,8 @@ import pandas as pd
 
 import affinet
 from affinet.blockmodel.level import Level
-from affinet.blockmodel.result import ExploredModel, IndependentFit, MultilevelFit
+from affinet.blockmodel.multilevel import IndependentFit, MultilevelFit
+from affinet.blockmodel.result import ExploredModel
 from affinet.data.networks import as_hierarchy
 from affinet.io.files import read_affiliations, read_attendance, read_network
 from affinet.io.spreadsheets import write_csv

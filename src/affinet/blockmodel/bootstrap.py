@@ -12,7 +12,7 @@ from affinet._numerics.threads import map_threads
 from affinet.blockmodel.analysis import Analysis
 from affinet.blockmodel.estimates import levels_of
 from affinet.blockmodel.level import LEAST_EVIDENCE, Level
-from affinet.blockmodel.simulate import simulate_like
+from affinet.blockmodel.replicas import simulate_like
 from affinet.data.validated import Hierarchy
 
 

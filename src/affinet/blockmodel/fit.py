@@ -13,7 +13,8 @@ from affinet.blockmodel.chain import stack
 from affinet.blockmodel.estimates import levels_of
 from affinet.blockmodel.independence import verdict
 from affinet.blockmodel.model import MAX_BLOCKS, Model, Partition
-from affinet.blockmodel.result import ExploredModel, IndependentFit, MultilevelFit, SBMFit
+from affinet.blockmodel.multilevel import IndependentFit, MultilevelFit
+from affinet.blockmodel.result import ExploredModel, SBMFit
 from affinet.blockmodel.search import Search
 from affinet.checks import counts, generator, one_of, per_level
 from affinet.data.networks import as_hierarchy

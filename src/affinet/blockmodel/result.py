@@ -1,6 +1,5 @@
-"""What `fit_sbm` and `fit_multilevel` return."""
+"""What `fit_sbm` returns, and what it shares with the multilevel fit."""
 
-import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,10 +12,10 @@ from scipy import sparse
 
 from affinet._numerics.threads import serial_blas, thread_count
 from affinet.blockmodel import bootstrap, identifiability, tables
-from affinet.blockmodel.independence import permutation_p_value
 from affinet.blockmodel.level import LEAST_EVIDENCE, Level, stable_order
 from affinet.blockmodel.model import MAX_BLOCKS
-from affinet.blockmodel.simulate import SimulatedLevels, simulate_like
+from affinet.blockmodel.replicas import simulate_like
+from affinet.blockmodel.simulate import SimulatedLevels
 from affinet.checks import fraction, generator, whole_number
 from affinet.errors import InputError
 from affinet.io.storage import Record
@@ -33,19 +32,6 @@ class ExploredModel:
     icl: float
     bic: float
     bound: float
-
-
-@dataclass(frozen=True, eq=False)
-class IndependentFit:
-    """A plain SBM on each level. The criteria are sums over the levels."""
-
-    levels: tuple[Level, ...]
-    icl: float
-    bic: float
-
-    @property
-    def n_blocks(self) -> tuple[int, ...]:
-        return tuple(level.n_blocks for level in self.levels)
 
 
 def _short(value: float) -> str:
@@ -210,83 +196,3 @@ class SBMFit(ChainFit):
     def _headlines(self) -> Iterator[str]:
         yield "Stochastic block model"
         yield from super()._headlines()
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class MultilevelFit(ChainFit):
-    """A multilevel stochastic block model, beside the independent SBMs that it is judged against.
-
-    ``separate_probabilities`` is each level's τ from before any search saw another level's ties.
-    The permutation test is valid only for those.
-    """
-
-    independent: IndependentFit
-    interdependent: bool
-    pair_verdicts: tuple[bool, ...]
-    separate_probabilities: tuple[np.ndarray, ...]
-    permutation_seed: int
-
-    _model = "multilevel"
-
-    @property
-    def n_blocks(self) -> tuple[int, ...]:
-        return tuple(level.n_blocks for level in self.levels)
-
-    @property
-    def p_value(self) -> float:
-        """The permutation p-value for independence. Over several pairs, it is Bonferroni's."""
-        return min([1.0, *(len(self._p_values) * p for p in self._p_values)])
-
-    @property
-    def pairs(self) -> pd.DataFrame:
-        """The verdict and the p-value for each pair of adjacent levels."""
-        lower = np.arange(len(self.affiliations))
-        return pd.DataFrame(
-            {
-                "lower": lower,
-                "upper": lower + 1,
-                "interdependent": self.pair_verdicts,
-                "p_value": self._p_values,
-            }
-        )
-
-    def tables(self) -> dict[str, pd.DataFrame]:
-        found = super().tables()
-        if self.affiliations:
-            apart = [level.blocks for level in self.independent.levels]
-            found["memberships"]["independent_block"] = np.concatenate(apart)
-        return found
-
-    @cached_property
-    def _p_values(self) -> list[float]:
-        rng, separate = np.random.default_rng(self.permutation_seed), self.separate_probabilities
-        with serial_blas():
-            return [
-                permutation_p_value(separate[lower], separate[lower + 1], affiliation, rng)
-                for lower, affiliation in enumerate(self.affiliations)
-            ]
-
-    def _headlines(self) -> Iterator[str]:
-        yield "Multilevel stochastic block model"
-        (criterion,) = super()._headlines()
-        apart = getattr(self.independent, self.criterion)
-        yield f"{criterion}, against {apart:,.2f} for independent levels"
-        yield f"The levels are {self._verdict(self.interdependent, self.p_value, 0, None)}"
-        if len(self.affiliations) > 1:
-            for lower, pair in enumerate(zip(self.pair_verdicts, self._p_values, strict=True)):
-                yield f"Levels {lower} and {lower + 1} are {self._verdict(*pair, lower, lower + 2)}"
-
-    def _verdict(self, interdependent: bool, p_value: float, lowest: int, end: int | None) -> str:
-        verdict = "interdependent" if interdependent else "independent"
-        counts = [separate.shape[1] for separate in self.separate_probabilities[lowest:end]]
-        if all(min(pair) == 1 for pair in itertools.pairwise(counts)):
-            if not counts[1:]:
-                return verdict
-            level = lowest + counts.index(1)
-            return f"{verdict} (no permutation test: on its own, level {level} has one block)"
-        if p_value > 0.05 or interdependent:
-            return f"{verdict} (permutation p = {p_value:.3f})"
-        return (
-            f"independent by {self.criterion.upper()}, which is cautious; "
-            f"the permutation test finds dependence (p = {p_value:.3f})"
-        )

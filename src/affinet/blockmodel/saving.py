@@ -11,86 +11,59 @@ import numpy as np
 from scipy import sparse
 
 from affinet.blockmodel.level import Level
-from affinet.blockmodel.result import ChainFit, ExploredModel, IndependentFit, MultilevelFit, SBMFit
+from affinet.blockmodel.result import ChainFit, ExploredModel, SBMFit
 from affinet.data.validated import Adjacency
 from affinet.io.saved_data import network_record, read_network
 from affinet.io.storage import Record, array, entry, require
 
 
 def record_of(fit: ChainFit) -> Record:
-    record = {
+    return {
         "networks": [network_record(level.network) for level in fit.levels],
         "affiliations": fit.affiliations,
         "criterion": fit.criterion,
-        "scores": _scores_record(fit),
-        "levels": list(map(_level_record, fit.levels)),
+        "scores": scores_record(fit),
+        "levels": list(map(level_record, fit.levels)),
         "bounds": fit.bounds,
         "converged": fit.converged,
         "explored": list(map(_explored_record, fit.models)),
     }
-    if isinstance(fit, MultilevelFit):
-        record["independent"] = {
-            "scores": _scores_record(fit.independent),
-            "levels": list(map(_level_record, fit.independent.levels)),
-        }
-        record["dependence"] = {
-            "prefers_multilevel": fit.interdependent,
-            "pairs": [{"prefers_multilevel": verdict} for verdict in fit.pair_verdicts],
-            "separate_probabilities": fit.separate_probabilities,
-            "permutation_seed": fit.permutation_seed,
-        }
-    return record
 
 
-def read(model: str, record: Record) -> ChainFit:
+def read(model: str, record: Record) -> SBMFit:
+    require(len(record["networks"]) == 1, "a plain block model has one network")
+    return SBMFit(**read_chain(record))
+
+
+def read_chain(record: Record) -> dict[str, Any]:
+    """The fields of a `ChainFit`."""
     networks = list(map(read_network, record["networks"]))
     sizes = [len(network.nodes) for network in networks]
     require(record["criterion"] in record["scores"], "its criterion has no score")
     require(all(map(sparse.issparse, record["affiliations"])), "an affiliation is not sparse")
-    shared = {
-        "levels": _read_levels(record["levels"], networks, joined=True),
+    return {
+        "levels": read_levels(record["levels"], networks, joined=True),
         "affiliations": tuple(
             array(links, "an affiliation", *shape)
             for links, shape in zip(record["affiliations"], itertools.pairwise(sizes), strict=True)
         ),
         "criterion": record["criterion"],
-        **_read_scores(record["scores"]),
+        **read_scores(record["scores"]),
         "bounds": array(record["bounds"], "bounds", None),
         "converged": entry(record, "converged", bool),
         "models": tuple(_read_explored(each, sizes) for each in record["explored"]),
     }
-    if model == "sbm":
-        require(len(networks) == 1, "a plain block model has one network")
-        return SBMFit(**shared)
-    apart, dependence = record["independent"], record["dependence"]
-    require(len(dependence["pairs"]) == len(sizes) - 1, "its pairs do not match its levels")
-    return MultilevelFit(
-        **shared,
-        independent=IndependentFit(
-            levels=_read_levels(apart["levels"], networks, joined=False),
-            **_read_scores(apart["scores"]),
-        ),
-        interdependent=entry(dependence, "prefers_multilevel", bool),
-        pair_verdicts=tuple(
-            entry(pair, "prefers_multilevel", bool) for pair in dependence["pairs"]
-        ),
-        separate_probabilities=tuple(
-            array(separate, "separate_probabilities", size, None)
-            for separate, size in zip(dependence["separate_probabilities"], sizes, strict=True)
-        ),
-        permutation_seed=entry(dependence, "permutation_seed", int),
-    )
 
 
-def _scores_record(model: ChainFit | IndependentFit | ExploredModel) -> Record:
+def scores_record(model: Any) -> Record:
     return {"icl": model.icl, "bic": model.bic}
 
 
-def _read_scores(record: Record) -> dict[str, Any]:
+def read_scores(record: Record) -> dict[str, Any]:
     return {"icl": float(record["icl"]), "bic": float(record["bic"])}
 
 
-def _level_record(level: Level) -> Record:
+def level_record(level: Level) -> Record:
     return {
         "probabilities": level.block_probabilities,
         "connectivity": level.connectivity_matrix,
@@ -100,7 +73,7 @@ def _level_record(level: Level) -> Record:
     }
 
 
-def _read_levels(
+def read_levels(
     records: Sequence[Record], networks: Sequence[Adjacency], joined: bool
 ) -> tuple[Level, ...]:
     counts = [len(record["connectivity"]) for record in records]
@@ -125,7 +98,7 @@ def _explored_record(model: ExploredModel) -> Record:
         "lowest_level": model.lowest,
         "n_blocks": model.n_blocks,
         "blocks": model.blocks,
-        "scores": _scores_record(model),
+        "scores": scores_record(model),
         "bound": model.bound,
     }
 
@@ -141,5 +114,5 @@ def _read_explored(record: Record, sizes: Sequence[int]) -> ExploredModel:
         n_blocks=counts,
         blocks=record["blocks"],
         bound=float(record["bound"]),
-        **_read_scores(record["scores"]),
+        **read_scores(record["scores"]),
     )

@@ -1,8 +1,8 @@
 """Networks drawn from the model, in time and memory proportional to their ties."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,6 @@ from scipy import sparse
 from affinet.checks import fraction, generator, one_of, per_level, whole_number
 from affinet.data.validated import Adjacency, Family
 from affinet.errors import InputError
-
-if TYPE_CHECKING:  # Simulating from given parameters does not load numba.
-    from affinet.blockmodel.level import Level
 
 MAX_EXPECTED_TIES = 500_000_000
 
@@ -93,7 +90,7 @@ def simulate_multilevel(
         links = _draw_affiliation(
             sizes[level : level + 2], affiliation, unaffiliated, multiple, rng
         )
-        blocks.insert(0, _draw_blocks(links, blocks[0], gamma, shares, rng))
+        blocks.insert(0, draw_blocks(links, blocks[0], gamma, shares, rng))
         affiliations.insert(0, links)
     complete = [
         draw_ties(*level, rng) for level in zip(blocks, rates, directions, families, strict=True)
@@ -111,48 +108,7 @@ def simulate_sbm(
     return simulate_multilevel([size], [connectivity], [], proportions, **options)
 
 
-def simulate_like(
-    levels: Sequence["Level"],
-    affiliations: tuple[sparse.csr_array, ...],
-    rng: np.random.Generator,
-    redraw_respondents: bool = False,
-) -> SimulatedLevels:
-    """Draw blocks and ties from fitted levels, keeping their labels, affiliations and gaps.
-
-    With ``redraw_respondents``, each block keeps its response rate, not each node its response.
-    """
-    top = levels[-1]
-    blocks = [rng.choice(top.n_blocks, len(top.network.nodes), p=top.proportions.to_numpy())]
-    for level, links in zip(levels[-2::-1], affiliations[::-1], strict=True):
-        assert level.mixing_matrix is not None
-        shares = level.group_shares["unaffiliated"].to_numpy()
-        blocks.insert(0, _draw_blocks(links, blocks[0], level.mixing_matrix, shares, rng))
-    networks, complete = [], []
-    for level, drawn in zip(levels, blocks, strict=True):
-        network, probabilities = level.network, level.block_probabilities
-        responded = network.responded
-        if redraw_respondents:
-            silence = ~responded @ probabilities / probabilities.sum(axis=0).clip(1e-9)
-            responded = rng.random(len(drawn)) >= silence[drawn]
-        ties = draw_ties(drawn, level.connectivity_matrix, network.directed, network.family, rng)
-        networks.append(_as_observed(ties, network, responded))
-        complete.append(ties)
-    return SimulatedLevels(tuple(networks), affiliations, tuple(blocks), tuple(complete))
-
-
-def _as_observed(ties: sparse.csr_array, like: Adjacency, responded: np.ndarray) -> Adjacency:
-    def reported(dyads: sparse.csr_array) -> sparse.csr_array:
-        sources, targets = dyads.tocoo().coords
-        dyads = dyads.copy()
-        dyads.data *= responded[sources] | (responded[targets] & (not like.directed))
-        dyads.eliminate_zeros()
-        return dyads
-
-    seen, unobserved = ties - ties * like.unobserved.astype(bool), reported(like.unobserved)
-    return replace(like, ties=reported(seen), unobserved=unobserved, responded=responded, counts={})
-
-
-def _draw_blocks(
+def draw_blocks(
     affiliation: sparse.csr_array,
     upper_blocks: np.ndarray,
     mixing: np.ndarray,

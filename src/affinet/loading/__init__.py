@@ -12,7 +12,7 @@ from affinet.loading import format_1
 _READERS = {
     "manet": "affinet.manet.saving",
     "sbm": "affinet.blockmodel.saving",
-    "multilevel": "affinet.blockmodel.saving",
+    "multilevel": "affinet.blockmodel.multilevel",
 }
 
 

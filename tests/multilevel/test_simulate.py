@@ -4,6 +4,7 @@ from scipy import stats
 
 import affinet
 from affinet import InputError
+from affinet.blockmodel.ties import draw_ties
 
 ALPHA = np.array([[0.5, 0.1], [0.1, 0.9]])
 
@@ -53,6 +54,75 @@ def test_preferential_affiliation_is_polyas_urn():
     assert stats.chisquare(np.bincount(sizes, minlength=5)).pvalue > 0.001
 
 
+def test_a_seed_keeps_its_data():
+    data = affinet.simulate_multilevel(
+        [50, 20], [ALPHA] * 2, [np.eye(2)], [0.5, 0.5], family=["poisson", "bernoulli"],
+        multiple=0.3, unobserved=0.1, seed=5,
+    )  # fmt: skip
+    # From version 0.1.0.
+    assert [(level.ties @ np.arange(len(level.nodes))).sum() for level in data.networks] == [
+        18942,
+        1110,
+    ]
+
+
+@pytest.mark.parametrize("concentration", [0.001, 1, 9])
+def test_colleagues_share_blocks_at_the_stated_correlation(concentration):
+    data = affinet.simulate_multilevel(
+        [20_000, 2000], [np.zeros((3, 3)), [[0]]], [[[0.3], [0.7], [0]]], [1],
+        affiliation="uniform", host_concentration=concentration,
+    )  # fmt: skip
+    (links,), centred = data.affiliations, data.blocks[0] - 0.7
+    pairs = (links.sum(axis=0) ** 2).sum() - 20_000
+    covariance = (((links.T @ centred) ** 2).sum() - centred @ centred) / pairs
+    assert data.blocks[0].max() == 1
+    assert covariance / 0.21 == pytest.approx(1 / (1 + concentration), abs=0.04)
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("family", ["bernoulli", "poisson"])
+def test_colleagues_tie_at_their_own_rate_however_many_hosts_they_share(directed, family):
+    data = affinet.simulate_multilevel(
+        [500, 4], [[[0.6]], [[0]]], [[[1]]], [1], directed=directed, family=family,
+        affiliation="uniform", multiple=0.6, unaffiliated=0.1, colleague_ties=0.2,
+    )  # fmt: skip
+    ties, member = data.complete[0].toarray(), data.affiliations[0].toarray() > 0
+    shared = member.astype(int) @ member.T - 9 * np.eye(500)
+    assert not ties.diagonal().any()
+    assert (ties == ties.T).all() != directed
+    assert data.complete[0].data.all()
+    means = [ties[shared == hosts].mean() for hosts in range(3)]
+    np.testing.assert_allclose(means, [0.6, 0.2, 0.2], atol=0.02)
+
+
+@pytest.mark.parametrize("family", ["bernoulli", "poisson"])
+def test_propensities_scale_each_dyad(family):
+    kind = np.arange(900) % 6
+    blocks, sending, receiving = (
+        kind % 2,
+        np.array([0, 0.3, 0.7, 1, 1.5, 3]),
+        np.linspace(2, 0.1, 6),
+    )
+    propensities = sending[kind], receiving[kind]
+    ties = draw_ties(blocks, ALPHA, True, family, np.random.default_rng(0), propensities)
+    expected = ALPHA[np.ix_(blocks[:6], blocks[:6])] * np.outer(sending, receiving)
+    np.testing.assert_allclose(
+        ties.toarray().reshape(150, 6, 150, 6).mean(axis=(0, 2)),
+        expected.clip(max=1 if family == "bernoulli" else None),
+        atol=0.04,
+    )
+
+
+def test_large_hosts_have_more_ties():
+    data = affinet.simulate_multilevel(
+        [50_000, 1000], [[[0]], [[0.03]]], [[[1]]], [1],
+        affiliation="lognormal", size_spread=0.7, size_effect=0.5,
+    )  # fmt: skip
+    sizes, degrees = data.affiliations[0].sum(axis=0), data.complete[1].sum(axis=0)
+    assert np.log(sizes).std() == pytest.approx(0.72, abs=0.05)
+    assert stats.linregress(np.log1p(sizes), np.log(degrees)).slope == pytest.approx(0.5, abs=0.04)
+
+
 def test_hidden_dyads_leave_the_ties():
     data = affinet.simulate_sbm(200, ALPHA, [0.5, 0.5], unobserved=0.3)
     hidden = data.networks[0].unobserved.toarray()
@@ -75,6 +145,9 @@ def test_hidden_dyads_leave_the_ties():
         ({"unaffiliated": [0.1, 0.2]}, "one number"),
         ({"sizes": 60}, "Give lists"),
         ({"proportions": [0.5, [0.5]]}, "rows of equal length"),
+        ({"host_concentration": 0}, "host_concentration must be a number from"),
+        ({"colleague_ties": 2}, "from 0 to 1"),
+        ({"size_effect": "much"}, "size_effect must be a number"),
         ({"unobserved": 2}, "between 0 and 1"),
         ({"sizes": [100_000, 10]}, "the limit is"),
     ],

@@ -7,7 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from affinet.blockmodel.level import Level
-from affinet.blockmodel.simulate import SimulatedLevels, draw_blocks, draw_ties
+from affinet.blockmodel.simulate import SimulatedLevels, draw_blocks
+from affinet.blockmodel.ties import draw_ties
 from affinet.data.validated import Adjacency
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from affinet.blockmodel.ties import draw_ties, redraw_among_colleagues
 from affinet.checks import fraction, generator, one_of, per_level, whole_number
 from affinet.data.validated import Adjacency, Family
 from affinet.errors import InputError
 
-MAX_EXPECTED_TIES = 500_000_000
+AFFILIATIONS = ("preferential", "uniform", "lognormal", "identity")
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,10 @@ def simulate_multilevel(
     unaffiliated: float = 0.0,
     multiple: float = 0.0,
     unobserved: float | Sequence[float] = 0.0,
+    host_concentration: float = np.inf,
+    colleague_ties: float | None = None,
+    size_spread: float = 1.0,
+    size_effect: float = 0.0,
     seed: int | np.random.Generator = 0,
 ) -> SimulatedLevels:
     """Draw a chain of levels. Lists run from the lowest level up.
@@ -58,9 +64,18 @@ def simulate_multilevel(
     affiliation
         ``"preferential"``: nodes join one at a time, choosing in proportion to size plus one.
         ``"uniform"``: all choices are alike. ``"identity"``: node i joins node i, as in time.
+        ``"lognormal"``: hosts' expected sizes are lognormal, with σ = ``size_spread``.
     unaffiliated, multiple
         The chance that a node has no affiliation, and that an affiliated one has a second.
         Unaffiliated nodes take their block from the level's overall proportions.
+    host_concentration
+        Makes colleagues tend to share a block. Each host's block shares are Dirichlet around its
+        column of γ, with this concentration c. The correlation among colleagues is 1 / (1 + c).
+    colleague_ties
+        The chance of a tie, or the mean count, between two nodes that share a host, in place of α.
+    size_effect
+        Gives large hosts more ties. A host's α is scaled by (members + 1) to this power, over the
+        level's mean of that. A chance above 1 counts as 1.
     """
     lists = sizes, connectivity, mixing
     counts = [len(each) if isinstance(each, Sequence | np.ndarray) else -1 for each in lists]
@@ -69,7 +84,7 @@ def simulate_multilevel(
             "Give lists: a size and a connectivity matrix per level, and one mixing matrix fewer."
         )
     levels, sizes = len(sizes), [whole_number("sizes", size, 1) for size in sizes]
-    one_of("affiliation", affiliation, ("preferential", "uniform", "identity"))
+    one_of("affiliation", affiliation, AFFILIATIONS)
     if affiliation == "identity" and len(set(sizes)) > 1:
         raise InputError(f"Identity affiliations need levels of one size, not {sizes}.")
     directions = [
@@ -80,6 +95,12 @@ def simulate_multilevel(
     unaffiliated, multiple = fraction("unaffiliated", unaffiliated), fraction("multiple", multiple)
     rates = list(map(_checked_connectivity, connectivity, directions, families))
     shares = _checked_shares("proportions", proportions, (len(rates[-1]),))
+    _check_between("host_concentration", host_concentration, 1e-9, np.inf)
+    _check_between("size_spread", size_spread, 0, 10)
+    _check_between("size_effect", size_effect, -10, 10)
+    if colleague_ties is not None:
+        highest = 1 if "bernoulli" in families[:-1] else 1e15
+        _check_between("colleague_ties", colleague_ties, 0, highest)
 
     rng = generator(seed)
     blocks = [rng.choice(len(shares), sizes[-1], p=shares)]
@@ -88,13 +109,18 @@ def simulate_multilevel(
         gamma = _checked_shares("mixing", mixing[level], (len(rates[level]), len(shares)))
         shares = gamma @ shares
         links = _draw_affiliation(
-            sizes[level : level + 2], affiliation, unaffiliated, multiple, rng
+            sizes[level : level + 2], affiliation, size_spread, unaffiliated, multiple, rng
         )
-        blocks.insert(0, draw_blocks(links, blocks[0], gamma, shares, rng))
+        blocks.insert(0, draw_blocks(links, blocks[0], gamma, shares, rng, host_concentration))
         affiliations.insert(0, links)
-    complete = [
-        draw_ties(*level, rng) for level in zip(blocks, rates, directions, families, strict=True)
-    ]
+    complete = []
+    for level in range(levels):
+        how = directions[level], families[level], rng
+        scaled = _propensities(affiliations[level - 1], size_effect) if level else None
+        ties = draw_ties(blocks[level], rates[level], *how, scaled)
+        if colleague_ties is not None and level < levels - 1:
+            ties = redraw_among_colleagues(ties, affiliations[level], colleague_ties, *how)
+        complete.append(ties)
     networks = [
         _hide(*level, rng) for level in zip(complete, hidden, directions, families, strict=True)
     ]
@@ -114,62 +140,50 @@ def draw_blocks(
     mixing: np.ndarray,
     unaffiliated_proportions: np.ndarray,
     rng: np.random.Generator,
+    concentration: float = np.inf,
 ) -> np.ndarray:
-    """Each node's block, from the mixture Σ A·γ over its affiliations."""
-    chances = affiliation @ mixing.T[upper_blocks]
+    """Each node's block, from the mixture of its hosts' shares, which lie around γ's columns."""
+    shares = mixing.T[upper_blocks]
+    if concentration < np.inf:
+        # Dirichlet draws on the log scale, since small shapes underflow.
+        shapes = np.maximum(concentration * shares, 1e-300)
+        logs = np.log(rng.gamma(shapes + 1)) - rng.exponential(size=shapes.shape) / shapes
+        shares = np.exp(logs - logs.max(axis=1, keepdims=True))
+        shares /= shares.sum(axis=1, keepdims=True)
+    chances = affiliation @ shares
     chances[np.diff(affiliation.indptr) == 0] = unaffiliated_proportions
     return (rng.random((len(chances), 1)) >= chances.cumsum(axis=1)[:, :-1]).sum(axis=1)
 
 
-def draw_ties(
-    blocks: np.ndarray,
-    connectivity: np.ndarray,
-    directed: bool,
-    family: Family,
-    rng: np.random.Generator,
-) -> sparse.csr_array:
-    """For each pair of blocks, draw how many dyads have a tie, then which."""
-    members = [np.flatnonzero(blocks == q).astype(np.int32) for q in range(len(connectivity))]
-    sizes = np.array([len(block) for block in members])
-    chance = -np.expm1(-connectivity) if family == "poisson" else connectivity
-    if (expected := sizes @ chance @ sizes) > MAX_EXPECTED_TIES:
-        raise InputError(f"That is about {expected:.2g} ties; the limit is {MAX_EXPECTED_TIES:,}.")
-    senders, receivers = [], []
-    for q, r in np.ndindex(chance.shape):
-        if directed or q <= r:
-            dyads = sizes[q] * sizes[r]
-            chosen = rng.choice(
-                dyads, rng.binomial(dyads, chance[q, r]), replace=False, shuffle=False
-            )
-            rows, columns = np.divmod(chosen, max(sizes[r], 1))
-            keep = slice(None) if q != r else rows != columns if directed else rows < columns
-            senders.append(members[q][rows[keep]])
-            receivers.append(members[r][columns[keep]])
-    sender, receiver = np.concatenate(senders), np.concatenate(receivers)
-    values = np.ones(len(sender))
-    if family == "poisson":
-        # A count known to be positive: its first arrival, and those in the time that is left.
-        pair = blocks[sender], blocks[receiver]
-        left = connectivity[pair] + np.log1p(-rng.random(len(values)) * chance[pair])
-        values += rng.poisson(np.maximum(left, 0))
-    if not directed:
-        sender, receiver = np.concatenate([sender, receiver]), np.concatenate([receiver, sender])
-        values = np.tile(values, 2)
-    return sparse.csr_array((values, (sender, receiver)), shape=(len(blocks), len(blocks)))
-
-
 def _draw_affiliation(
-    sizes: Sequence[int], rule: str, unaffiliated: float, multiple: float, rng: np.random.Generator
+    sizes: Sequence[int],
+    rule: str,
+    spread: float,
+    unaffiliated: float,
+    multiple: float,
+    rng: np.random.Generator,
 ) -> sparse.csr_array:
     members, hosts = sizes
     # Joining in proportion to size plus one is Pólya's urn: a flat Dirichlet, then a multinomial.
     appeal = rng.dirichlet(np.ones(hosts)) if rule == "preferential" else None
+    if rule == "lognormal":
+        appeal = rng.lognormal(0, spread, hosts)
+        appeal /= appeal.sum()
     host = np.arange(members) if rule == "identity" else rng.choice(hosts, members, p=appeal)
     joined = np.flatnonzero(rng.random(members) >= unaffiliated)
     twice = joined[rng.random(len(joined)) < (multiple if hosts > 1 else 0)]
     second_host = (host[twice] + rng.integers(1, max(hosts, 2), len(twice))) % hosts
     rows, columns = np.concatenate([joined, twice]), np.concatenate([host[joined], second_host])
     return sparse.csr_array((1 / np.bincount(rows)[rows], (rows, columns)), shape=(members, hosts))
+
+
+def _propensities(
+    affiliation: sparse.csr_array, power: float
+) -> tuple[np.ndarray, np.ndarray] | None:
+    if power == 0:
+        return None
+    scaled = (affiliation.sum(axis=0) + 1) ** power
+    return (scaled / scaled.mean(),) * 2
 
 
 def _hide(
@@ -181,6 +195,11 @@ def _hide(
         hidden = draw_ties(np.zeros(size, int), np.array([[chance]]), directed, "bernoulli", rng)
         ties = ties - ties * hidden
     return Adjacency(pd.RangeIndex(size), ties, hidden, np.ones(size, bool), bool(directed), family)
+
+
+def _check_between(name: str, value: Any, lowest: float, highest: float) -> None:
+    if not (isinstance(value, Real) and lowest <= float(value) <= highest):
+        raise InputError(f"{name} must be a number from {lowest:g} to {highest:g}, not {value!r}.")
 
 
 def _numbers(name: str, values: ArrayLike) -> np.ndarray:

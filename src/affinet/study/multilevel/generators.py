@@ -32,20 +32,28 @@ class TwoLevels:
     unobserved: float = 0.0
     directed: bool = False
     family: Literal["bernoulli", "poisson"] = "bernoulli"
+    colleague_correlation: float = 0.0
+    colleague_ties: float | None = None
+    size_spread: float = 1.0
+    size_effect: float = 0.0
 
     def __post_init__(self) -> None:
         one_of("topology", self.topology, ("assortative", "disassortative", "core_periphery"))
         one_of("level", self.level, LEVELS)
-        one_of("affiliation", self.affiliation, ("preferential", "uniform"))
+        one_of("affiliation", self.affiliation, ("preferential", "uniform", "lognormal"))
         one_of("directed", self.directed, (False, True))
         one_of("family", self.family, ("bernoulli", "poisson"))
         for name in "n_individuals", "n_organizations", "n_blocks":
             whole_number(name, getattr(self, name), 2)
-        for name in "delta", "unaffiliated", "multiple", "unobserved":
+        for name in "delta", "unaffiliated", "multiple", "unobserved", "colleague_correlation":
             _within(name, getattr(self, name), 0, 1)
         ceiling = 1 if self.family == "bernoulli" else np.inf
         for name in "density", "other_within", "other_between":
             _within(name, getattr(self, name), 0, ceiling)
+        if self.colleague_ties is not None:
+            _within("colleague_ties", self.colleague_ties, 0, ceiling)
+        _within("size_spread", self.size_spread, 0, 10)
+        _within("size_effect", self.size_effect, -10, 10)
         _within("epsilon", self.epsilon, -1, np.inf)
         if self.dense > ceiling:
             raise InputError(f"density × (1 + epsilon) is {self.dense:g}, a probability above 1.")
@@ -53,6 +61,11 @@ class TwoLevels:
     @property
     def dense(self) -> float:
         return self.density * (1 + self.epsilon)
+
+    @property
+    def host_concentration(self) -> float:
+        correlation = self.colleague_correlation
+        return max(1 / correlation - 1, 1e-9) if correlation else np.inf
 
     @property
     def connectivity(self) -> list[np.ndarray]:
@@ -89,6 +102,10 @@ def two_levels(rng: np.random.Generator, **parameters: Any) -> tuple[Arrays, Arr
         unaffiliated=design.unaffiliated,
         multiple=design.multiple,
         unobserved=[design.unobserved if level == design.level else 0 for level in LEVELS],
+        host_concentration=design.host_concentration,
+        colleague_ties=design.colleague_ties,
+        size_spread=design.size_spread,
+        size_effect=design.size_effect,
         seed=rng,
     )
     data: Arrays = {"directed": design.directed, "family": design.family}

@@ -44,9 +44,9 @@ KINDS = {
     "no overlap": lambda: manet(overlap=False, chains=1),
     "actor covariates": lambda: manet(actors={"age": np.arange(12) ** 2, "job": list("abc") * 4}),
     "event covariates": lambda: manet(events={"size": [1, 2, 4]}),
-    "sbm": lambda: affinet.fit_sbm(nx.karate_club_graph()),
+    "sbm": lambda: affinet.fit_sbm(nx.karate_club_graph(), family="bernoulli"),
     "counts with gaps": lambda: affinet.fit_sbm(counts_with_gaps()),
-    "one level": lambda: affinet.fit_multilevel([nx.karate_club_graph()], []),
+    "one level": lambda: affinet.fit_multilevel([nx.karate_club_graph()], [], family="bernoulli"),
     "two levels": two_levels,
     "three levels": three_levels,
 }

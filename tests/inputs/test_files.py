@@ -333,7 +333,6 @@ def members(write, text):
         (network, TIE_LIST + TIE_LIST, "line 6 repeats line 1"),
         (network, TIE_LIST + "Cy,\n", "line 6: a label is missing"),
         (network, 'from,to\na,"b\nc,d\ne",f\n', "line 2"),
-        (network, "from,to,weight\na,b,1\nb,c,2\n", "line 3: 2 is not 0 or 1"),
         (network, "from,to,advice\na,b,1\nb,c,0\n", "column 'advice' holds numbers"),
         (network, SQUARE.replace("\nNA,", "\nBo,"), "line 1: 'NA' has no row"),
         (network, "name,friend1,friend2\na,b,c\nb,a,\n", "'friend2' seems to hold more of"),

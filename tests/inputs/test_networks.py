@@ -114,9 +114,34 @@ def test_without_a_node_list_the_nodes_are_all_labels_in_natural_order():
     ]
 
 
-def test_graphs_keep_tuples_as_labels_and_ignore_weights_of_binary_ties():
+def test_graphs_keep_tuples_as_labels():
     assert level(nx.grid_2d_graph(2, 2)).nodes[3] == (1, 1)
-    assert level(nx.karate_club_graph()).ties.sum() == 2 * 78
+
+
+@given(arrays(float, (4, 4), elements=st.sampled_from([0, 1, -1, 2.5, NAN])), st.booleans())
+def test_values_are_weighted_unless_plain_ties_are_asked_for(values, directed):
+    half = np.triu(values, 1)
+    whole = half + (np.tril(values, -1) if directed else half.T)
+    plain = np.abs(np.sign(whole))
+    listed = whole if directed else half
+    triples = [(i, j, listed[i, j]) for i, j in np.argwhere(listed != 0)]
+    graph = nx.empty_graph(4, nx.DiGraph if directed else nx.Graph)
+    graph.add_weighted_edges_from(triples)
+    for form in whole, graph, Network(triples, directed=directed, nodes=range(4)):
+        network = level(form, directed=directed)
+        np.testing.assert_array_equal(dense(network), whole)
+        binary = np.array_equal(whole, plain, equal_nan=True)
+        assert network.family == ("bernoulli" if binary else "weighted")
+        for source in form, network:
+            asked = level(source, directed=directed, family="bernoulli")
+            np.testing.assert_array_equal(dense(asked), plain)
+
+
+def test_negative_values_survive_half_a_matrix_and_a_list_of_both_directions():
+    whole = np.array([[0, -2, 3], [-2, 0, 0], [3, 0, 0]])
+    both = Network([(i, j, whole[i, j]) for i, j in np.argwhere(whole)], directed=False)
+    for form in np.triu(whole), np.tril(whole), both:
+        np.testing.assert_array_equal(dense(level(form, directed=False)), whole)
 
 
 @pytest.mark.parametrize(
@@ -145,7 +170,7 @@ PAIR = Network([("a", "b")], directed=True)
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: level([[0, 2], [2, 0]]), "row 0, column 1: 2 is not 0 or 1"),
+        (lambda: level([[0, np.inf], [2, 0]]), "row 0, column 1: inf is not finite"),
         (lambda: level([[0, 1.5], [1, 0]], family="poisson"), "1.5 is not a count"),
         (lambda: level([[0, np.inf], [1, 0]], family="poisson"), "inf is not a count"),
         (lambda: level(np.zeros((5, 2))), "5 rows and 2 columns"),
@@ -157,7 +182,7 @@ PAIR = Network([("a", "b")], directed=True)
         (lambda: level(np.roll(np.eye(3), 1, 1), directed=False), "across the diagonal differs"),
         (lambda: level([[0, NAN], [1, 0]]), "State its direction"),
         (lambda: level(PAIR, directed=False), "has directed=True, but False"),
-        (lambda: level(np.eye(2), family="normal"), "'bernoulli' or 'poisson'"),
+        (lambda: level(np.eye(2), family="normal"), "'weighted' or 'poisson'"),
         (lambda: level(np.eye(2), directed=[True, False]), "2 values for 1 levels"),
         (lambda: Network([("a", "b")], directed=None), "directed must be True or False"),
         (lambda: Network(["ab"], directed=True), "must be (source, target) pairs"),
@@ -174,12 +199,6 @@ PAIR = Network([("a", "b")], directed=True)
         (
             lambda: level(Network([(0, 1)], directed=False, unobserved=[(1, 0)])),
             "both as a tie and",
-        ),
-        (
-            lambda: level(
-                Network([(0, 1), (1, 0), (1, 2), (2, 1)], directed=False, family="poisson")
-            ),
-            "every count in both directions",
         ),
         (lambda: as_hierarchy(np.eye(2), []), "networks must be a list"),
         (lambda: as_hierarchy([PAIR, PAIR], []), "affiliations must be a list of 1"),

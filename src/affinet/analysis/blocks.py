@@ -81,7 +81,7 @@ def _read(options: dict[str, Any], note: Note) -> Hierarchy:
             path,
             nodes=nodes,
             directed=directed,
-            family=family or "bernoulli",
+            family=family,
             blank=options.get("blank"),
             **reading,
         )

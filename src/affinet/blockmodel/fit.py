@@ -155,6 +155,8 @@ def _analyse(
     progress: Progress | None,
 ) -> Analysis:
     one_of("criterion", criterion, ("icl", "bic"))
+    if any(network.family == "weighted" for network in hierarchy.networks):
+        raise InputError("Weighted ties cannot be fitted yet. Set the family to bernoulli.")
     if progress is not None and not callable(progress):
         raise InputError(f"progress must be a function of (done, total), not {progress!r}.")
     if isinstance(n_blocks, np.ndarray):

@@ -8,13 +8,13 @@ import pandas as pd
 from scipy import sparse
 
 from affinet.data.labels import locate, show
-from affinet.data.matrices import Matrix, csr, entry_rows, from_entries, select
+from affinet.data.matrices import Matrix, csr, entry_rows, from_entries, is_tie, select
 from affinet.data.validated import Adjacency, Family
 from affinet.errors import InputError
 
 
 def matrix_adjacency(
-    matrix: Matrix, directed: bool | None, family: Family, non_respondents: Any = ()
+    matrix: Matrix, directed: bool | None, family: Family | None, non_respondents: Any = ()
 ) -> Adjacency:
     """A symmetric matrix is undirected unless ``directed`` says otherwise."""
     matrix = _square(matrix)
@@ -22,12 +22,13 @@ def matrix_adjacency(
     if diagonal.any():
         values = select(values, entry_rows(values) != values.indices)
         matrix = replace(matrix, values=values)
-    matrix.require(family)
+    matrix, family = matrix.in_family(family)
+    values = matrix.values
 
     if not directed and not _is_symmetric(values):
         directed, values = _settle_asymmetry(matrix, directed)
     nodes = pd.RangeIndex(values.shape[0]) if matrix.rows is None else matrix.rows
-    counts = {"self_loops": int(np.count_nonzero(diagonal > 0))}
+    counts = {"self_loops": int(np.count_nonzero(is_tie(diagonal)))}
     return assemble(nodes, values, bool(directed), family, non_respondents, counts, matrix.source)
 
 
@@ -76,7 +77,7 @@ def assemble(
 
 def is_triangular(values: sparse.csr_array) -> bool:
     """Whether all ties lie on one side of the diagonal."""
-    above = (values.indices > entry_rows(values))[values.data > 0]
+    above = (values.indices > entry_rows(values))[is_tie(values.data)]
     return bool(above.all() or not above.any())
 
 
@@ -129,5 +130,5 @@ def _settle_asymmetry(matrix: Matrix, directed: bool | None) -> tuple[bool, spar
     gaps.data[:] = 1
     # One side's report settles a dyad, unless that side is the unused half of a triangle.
     gaps = gaps.maximum(gaps.T) if conflicts.any() else gaps.minimum(gaps.T)
-    ties = ties.maximum(ties.T)
-    return False, ties + (gaps - gaps.multiply(ties > 0)) * np.nan
+    ties = ties + (ties.T - ties.T.multiply(ties != 0))
+    return False, ties + (gaps - gaps.multiply(ties != 0)) * np.nan

@@ -13,11 +13,9 @@ from affinet.checks import one_of
 from affinet.data.adjacency import assemble
 from affinet.data.headings import TIES, Ends, are_ties, refuse_lost_pair
 from affinet.data.labels import as_index, distinct, locate_all, place, show, source_of
-from affinet.data.matrices import Kind, csr, first_invalid
-from affinet.data.validated import Adjacency, Family
+from affinet.data.matrices import Kind, csr, first_invalid, in_family, is_tie
+from affinet.data.validated import FAMILIES, Adjacency, Family
 from affinet.errors import InputError
-
-FAMILIES: tuple[Family, ...] = ("bernoulli", "poisson")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +28,8 @@ class Network:
             else the first two. Values are in ``weight``; 0 is no tie and NaN is unobserved.
         directed: Whether a tie runs from its source to its target only.
         nodes: All the labels, isolates included. By default, those in the ties and affiliations.
-        family: ``"bernoulli"`` for binary ties, in which repeats merge, or ``"poisson"`` for
-            counts, in which they add up.
+        family: ``"bernoulli"`` makes any value but 0 a plain tie, and merges repeats. They add
+            up under ``"weighted"``, the default for values other than 0 and 1, and ``"poisson"``.
         non_respondents: Nodes whose outgoing ties are unobserved. An undirected dyad is
             unobserved when neither end responded.
         unobserved: Further pairs whose tie is unknown.
@@ -43,7 +41,7 @@ class Network:
     _: KW_ONLY
     directed: bool
     nodes: Any = None
-    family: Family = "bernoulli"
+    family: Family | None = None
     non_respondents: Any = ()
     unobserved: Any = None
 
@@ -52,7 +50,7 @@ class Network:
         checked: dict[str, Any] = {
             "edges": as_pairs(self.edges, "the edge list"),
             "directed": one_of("directed", self.directed, (True, False)),
-            "family": one_of("family", self.family, FAMILIES),
+            "family": one_of("family", self.family, (*FAMILIES, None)),
             "non_respondents": as_index(self.non_respondents),
         }
         if checked["non_respondents"].inferred_type == "boolean":
@@ -100,7 +98,7 @@ def as_pairs(data: Any, role: str, headings: Ends = TIES) -> pd.DataFrame:
     return pairs
 
 
-def pair_values(pairs: pd.DataFrame, kind: Kind) -> np.ndarray:
+def pair_values(pairs: pd.DataFrame, kind: Kind | None) -> np.ndarray:
     """Each pair's checked value, which is 1 in a list without weights."""
     if "weight" not in pairs:
         return np.broadcast_to(1.0, len(pairs))
@@ -126,23 +124,25 @@ def list_adjacency(network: Network, nodes: pd.Index) -> Adjacency:
         senders, receivers = _ends(network.unobserved, nodes)
         rows, columns = np.append(rows, senders), np.append(columns, receivers)
         values = np.append(values, np.full(len(senders), np.nan))
-    loops, positive, missing = rows == columns, values > 0, np.isnan(values)
-    counts = {"self_loops": int(np.count_nonzero(loops & positive))}
+    loops, tied, missing = rows == columns, is_tie(values), np.isnan(values)
+    counts = {"self_loops": int(np.count_nonzero(loops & tied))}
+    listed = tied & ~loops
+    family = network.family or in_family(values[listed], None)[1]
 
     def merged(keep: np.ndarray, weights: np.ndarray) -> sparse.csr_array:
         kept = slice(None) if keep.all() else keep
         entries = weights[kept], (rows[kept], columns[kept])
         return sparse.coo_array(entries, shape=(len(nodes), len(nodes))).tocsr()
 
-    listed = positive & ~loops
-    # Booleans merge where counts add up.
-    ties = merged(listed, positive if network.family == "bernoulli" else values)
+    # Booleans merge where values add up.
+    ties = merged(listed, tied if family == "bernoulli" else values)
     gaps = merged(missing & ~loops, missing)
     if not network.directed:
-        if network.family == "poisson":
-            _refuse_mirrored_counts(ties, source)
-        ties, gaps = ties + ties.T, gaps + gaps.T
+        # A list made from a symmetric matrix has each value twice, and adding would double it.
+        mirrored = family != "bernoulli" and ties.nnz > 2 and (ties != ties.T).nnz == 0
+        ties, gaps = ties if mirrored else ties + ties.T, gaps + gaps.T
     ties = csr(ties.data, ties.indices, ties.indptr, ties.shape)
+    ties.eliminate_zeros()
     counts["repeated_ties"] = int(listed.sum()) - ties.nnz // (1 if network.directed else 2)
     if gaps.nnz:
         senders, receivers = ties.multiply(gaps).nonzero()
@@ -153,7 +153,7 @@ def list_adjacency(network: Network, nodes: pd.Index) -> Adjacency:
             )
         ties = ties + gaps * np.nan
     direction, absent = network.directed, network.non_respondents
-    return assemble(nodes, ties, direction, network.family, absent, counts, source)
+    return assemble(nodes, ties, direction, family, absent, counts, source)
 
 
 def is_graph(data: Any) -> bool:
@@ -161,13 +161,11 @@ def is_graph(data: Any) -> bool:
     return "networkx" in sys.modules and isinstance(data, sys.modules["networkx"].Graph)
 
 
-def graph_network(graph: Any, directed: bool | None, family: Family, role: str) -> Network:
-    """A graph's edges. Its weights are counts for ``poisson``, and otherwise only say 0 or not."""
+def graph_network(graph: Any, directed: bool | None, family: Family | None, role: str) -> Network:
+    """A graph's edges, whose values are in the attribute ``weight``."""
     if directed and not graph.is_directed():
         graph = graph.to_directed()
     edges = _rows_as_frame(graph.edges(data="weight", default=1), role)
-    if family == "bernoulli" and len(edges) and edges[2].dtype.kind in "iuf":
-        edges[2] = np.sign(edges[2])
     edges.attrs["source"] = role
     directed = graph.is_directed() if directed is None else directed
     return Network(edges, directed=directed, nodes=graph.nodes, family=family)
@@ -190,12 +188,3 @@ def _ends(pairs: pd.DataFrame, nodes: pd.Index) -> tuple[np.ndarray, np.ndarray]
     source, among = pairs.attrs["source"], f"the nodes of {pairs.attrs.get('nodes', 'the network')}"
     senders, receivers = locate_all([pairs["source"], pairs["target"]], nodes, source, among)
     return senders, receivers
-
-
-def _refuse_mirrored_counts(ties: sparse.csr_array, source: str) -> None:
-    """A list made from a symmetric matrix has each count twice, and adding would double it."""
-    if ties.nnz > 2 and (ties != ties.T).nnz == 0:
-        raise InputError(
-            f"{source} lists every count in both directions, but is set as undirected. "
-            "List each pair once."
-        )

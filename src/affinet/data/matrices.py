@@ -1,6 +1,6 @@
 """Arrays, sparse arrays and labelled frames as one kind of matrix."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -8,33 +8,54 @@ import pandas as pd
 from scipy import sparse
 
 from affinet.data.labels import distinct, show, source_of
+from affinet.data.validated import Family
 from affinet.errors import InputError
 
-Kind = Literal["attendance", "bernoulli", "poisson", "affiliation"]
+Kind = Literal["attendance", "bernoulli", "weighted", "poisson", "affiliation"]
 
 # Larger counts are not exact as doubles.
 _LARGEST_VALUE = 2.0**53
 
 _ADVICE = {
     "attendance": "is not 0 or 1. Write 1 for attended, 0 for absent and NA for unknown.",
-    "bernoulli": "is not 0 or 1. Correct it, or set the family to poisson if ties are counts.",
-    "poisson": "is not a count. Use whole numbers from 0 up, and NA for unobserved.",
+    "poisson": "is not a count. Use whole numbers from 0 up, or leave the family unset.",
     "affiliation": "is not a weight. Write 1 or a positive share for a member, and 0 otherwise.",
 }
 
 
-def first_invalid(values: np.ndarray, kind: Kind) -> tuple[int, str] | None:
+def first_invalid(values: np.ndarray, kind: Kind | None) -> tuple[int, str] | None:
     """The position of the first value that ``kind`` does not allow, and what to say of it."""
     if kind == "affiliation":
         invalid = ~((values >= 0) & (values < _LARGEST_VALUE))
     elif kind == "poisson":
         invalid = (values < 0) | (values >= _LARGEST_VALUE) | (values > np.floor(values))
+    elif kind == "attendance":
+        invalid = _not_binary(values)
     else:
-        invalid = (values != 0) & (values != 1) & ~np.isnan(values)
+        invalid = np.isinf(values)
     if not invalid.any():
         return None
     position = int(invalid.argmax())
-    return position, f"{values[position]:.15g} {_ADVICE[kind]}"
+    advice = _ADVICE.get(kind or "", "is not finite. Write a number, or NA for unobserved.")
+    return position, f"{values[position]:.15g} {advice}"
+
+
+def in_family(values: np.ndarray, family: Family | None) -> tuple[np.ndarray, Family]:
+    """Checked values as ``family`` takes them. By default, all but 0 and 1 are ``weighted``."""
+    if family in ("weighted", "poisson"):
+        return values, family
+    if not (valued := _not_binary(values)).any():
+        return values, "bernoulli"
+    return (np.where(valued, 1.0, values), family) if family else (values, "weighted")
+
+
+def is_tie(values: np.ndarray) -> np.ndarray:
+    """Neither 0 nor unobserved."""
+    return (values > 0) | (values < 0)
+
+
+def _not_binary(values: np.ndarray) -> np.ndarray:
+    return is_tie(values) & (values != 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,16 +73,25 @@ class Matrix:
         column_label = column if self.columns is None else self.columns[column]
         return f"{self.source}, row {show(row_label)}, column {show(column_label)}"
 
-    def require(self, kind: Kind) -> None:
+    def require(self, kind: Kind | None) -> None:
         """Refuse values that ``kind`` does not allow."""
         if fault := first_invalid(self.values.data, kind):
             position, problem = fault
             cell = self.cell(entry_rows(self.values)[position], self.values.indices[position])
             raise InputError(f"{cell}: {problem}")
 
+    def in_family(self, family: Family | None) -> tuple["Matrix", Family]:
+        """The checked matrix as ``family`` takes it, and the family if it is left to the values."""
+        self.require(family)
+        data, family = in_family(self.values.data, family)
+        values = csr(data, self.values.indices, self.values.indptr, self.values.shape)
+        return replace(self, values=values), family
+
 
 def as_matrix(data: Any, role: str) -> Matrix:
     """A copy of the caller's matrix. ``role`` names it in messages."""
+    if isinstance(data, Matrix):
+        return data
     source = source_of(data, role)
     rows = columns = None
     if isinstance(data, pd.DataFrame):

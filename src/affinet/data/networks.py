@@ -1,6 +1,7 @@
 """A chain of networks and their affiliations, joined by label."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -8,10 +9,10 @@ import pandas as pd
 from affinet.checks import one_of, per_level
 from affinet.data.adjacency import matrix_adjacency
 from affinet.data.affiliations import affiliation_labels, affiliation_weights, as_affiliation
-from affinet.data.edges import FAMILIES, Network, graph_network, is_graph, list_adjacency
+from affinet.data.edges import Network, graph_network, is_graph, list_adjacency
 from affinet.data.labels import in_natural_order, show, source_of, used_labels
-from affinet.data.matrices import as_matrix
-from affinet.data.validated import Adjacency, Hierarchy
+from affinet.data.matrices import Matrix, as_matrix
+from affinet.data.validated import FAMILIES, Adjacency, Hierarchy
 from affinet.errors import InputError
 
 
@@ -74,14 +75,19 @@ def _as_level(network: Any, directed: Any, family: Any, role: str) -> Adjacency 
         directed = one_of("directed", directed, (True, False))
     if family is not None:
         family = one_of("family", family, FAMILIES)
+    if family and isinstance(network, Network) and network.family is None:
+        network = replace(network, family=family)
+    if family and isinstance(network, Adjacency) and network.family == "weighted":
+        matrix, _ = Matrix(network.ties, network.nodes, network.nodes, role).in_family(family)
+        network = replace(network, ties=matrix.values, family=family)
     if isinstance(network, Adjacency | Network):
         for name, value in {"directed": directed, "family": family}.items():
             if value not in (None, own := getattr(network, name)):
                 raise InputError(f"{role} has {name}={own!r}, but {value!r} was asked for.")
         return network
     if is_graph(network):
-        return graph_network(network, directed, family or "bernoulli", role)
-    return matrix_adjacency(as_matrix(network, role), directed, family or "bernoulli")
+        return graph_network(network, directed, family, role)
+    return matrix_adjacency(as_matrix(network, role), directed, family)
 
 
 def _nodes(network: Network, mentions: list[tuple[Any, str]]) -> pd.Index:

@@ -1,13 +1,14 @@
 """The checked arrays that the models take, whatever form the data came in."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-Family = Literal["bernoulli", "poisson"]
+Family = Literal["bernoulli", "weighted", "poisson"]
+FAMILIES: tuple[Family, ...] = get_args(Family)
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,6 +17,7 @@ class Adjacency:
 
     ``ties`` and ``unobserved`` are n × n, in canonical CSR form with float64 values, no stored
     zeros and no diagonal. They never share an entry, and are symmetric unless ``directed``.
+    A tie is 1 for ``bernoulli``, a count for ``poisson``, and any finite number for ``weighted``.
 
     A directed dyad is also unobserved when its sender did not respond, and an undirected one
     when neither end did. Such dyads are in neither matrix, so they cost no memory.

@@ -14,11 +14,11 @@ import pandas as pd
 from affinet.checks import one_of
 from affinet.data.adjacency import is_triangular, matrix_adjacency
 from affinet.data.attendance import as_attendance
-from affinet.data.edges import FAMILIES, Network, pair_values
+from affinet.data.edges import Network, pair_values
 from affinet.data.headings import AFFILIATIONS, ATTENDANCES, TIES, refuse_lost_pair
 from affinet.data.labels import in_natural_order, locate, place, show, used_labels
 from affinet.data.matrices import Matrix, as_matrix, from_entries
-from affinet.data.validated import Adjacency, Attendance, Family
+from affinet.data.validated import FAMILIES, Adjacency, Attendance, Family
 from affinet.errors import InputError
 from affinet.io import lists
 from affinet.io.attributes import covariate_frame, node_list
@@ -81,7 +81,7 @@ def read_network(
     *,
     directed: bool | None = None,
     nodes: File | None = None,
-    family: Family = "bernoulli",
+    family: Family | None = None,
     blank: str | None = None,
     encoding: str | None = None,
     note: Note = _log,
@@ -92,11 +92,11 @@ def read_network(
     ``responded``, non-respondents.
     """
     one_of("blank", blank, _BLANKS)
-    one_of("family", family, FAMILIES)
+    one_of("family", family, (*FAMILIES, None))
     one_of("directed", directed, (None, True, False))
     table = without_row_numbers(read_table(path, encoding, note))
     if is_square(table) or not lists.is_list(table, TIES):
-        frame = matrix_frame(table, TIES, family, blank, note, square=True)
+        frame = matrix_frame(table, TIES, family or "weighted", blank, note, square=True)
         absent: pd.Index = pd.Index([])
         if nodes is not None:
             _, absent = node_list(read_table(nodes, encoding, note), frame.index, str(path), note)
@@ -109,7 +109,7 @@ def read_network(
             raise _needs_direction(path, "has ties on one side of its diagonal only")
         return matrix_adjacency(matrix, directed, family, absent)
 
-    pairs = lists.pairs_frame(table, TIES, family, note)
+    pairs = lists.pairs_frame(table, TIES, family or "weighted", note)
     if directed is None:
         raise _needs_direction(path, "is an edge list, which does not show its direction")
     if nodes is None:

@@ -57,7 +57,9 @@ def matrix_frame(
 
     positions = range(first, len(table.header))
     as_list = f"If this is a list of pairs, head its columns {ends.example}."
-    values = numbers(table, positions, f"Write a number or NA. {as_list}", kind != "poisson")
+    values = numbers(
+        table, positions, f"Write a number or NA. {as_list}", kind not in ("poisson", "weighted")
+    )
     empty = counted & (table.codes[:, first:] == BLANK)
     if kind == "affiliation" or blank == "zero":
         values[empty] = 0

@@ -20,27 +20,11 @@ class Section(NamedTuple):
     is_warning: bool = False
 
 
-class Fit(ABC):
-    """A fitted model. It prints as text and as HTML, and has `tables`, `simulate` and `save`."""
+class Printed(ABC):
+    """A result that prints as text, and as HTML in a notebook."""
 
     # Options of DataFrame.to_string and to_html.
     _table_style: ClassVar[dict[str, Any]]
-
-    @abstractmethod
-    def tables(self) -> dict[str, pd.DataFrame]:
-        """The results by name, as the command writes them to CSV files."""
-
-    @abstractmethod
-    def simulate(self, seed: int | np.random.Generator = 0) -> Any:
-        """A new dataset from the fitted model, laid out as the data were."""
-
-    def save(self, path: str | Path) -> None:
-        """Write the fit to one file, which `affinet.load` reads."""
-        storage.save(path, *self._saved())
-
-    @abstractmethod
-    def _saved(self) -> tuple[str, storage.Record]:
-        """The model's name in a saved file, and the record."""
 
     @abstractmethod
     def _sections(self) -> Iterator[Section]:
@@ -62,3 +46,23 @@ class Fit(ABC):
             if table is not None:
                 parts.append(table.to_html(**self._table_style))
         return f"<div>{''.join(parts)}</div>"
+
+
+class Fit(Printed):
+    """A fitted model. It prints, and has `tables`, `simulate` and `save`."""
+
+    @abstractmethod
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The results by name, as the command writes them to CSV files."""
+
+    @abstractmethod
+    def simulate(self, seed: int | np.random.Generator = 0) -> Any:
+        """A new dataset from the fitted model, laid out as the data were."""
+
+    def save(self, path: str | Path) -> None:
+        """Write the fit to one file, which `affinet.load` reads."""
+        storage.save(path, *self._saved())
+
+    @abstractmethod
+    def _saved(self) -> tuple[str, storage.Record]:
+        """The model's name in a saved file, and the record."""

@@ -7,4 +7,5 @@ from .levels import plot_matrices as plot_matrices
 from .posterior import plot_dic as plot_dic
 from .posterior import plot_profiles as plot_profiles
 from .posterior import plot_traces as plot_traces
+from .predictive import plot_check as plot_check
 from .theme import save_figure as save_figure

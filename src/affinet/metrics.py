@@ -49,6 +49,7 @@ def mer(true_heirs: Any, heirs: Any, n_clusters: int) -> float:
 
 def parent_order(true_heirs: np.ndarray, heirs: np.ndarray, n_clusters: int) -> np.ndarray:
     """For each true parent, the fitted parent that stands for it."""
+    true_heirs, heirs = (_as_heirs(labels, n_clusters) for labels in (true_heirs, heirs))
     if n_clusters <= MOST_ENUMERATED:
         orders = map(np.array, itertools.permutations(range(n_clusters)))
         return min(orders, key=lambda order: _errors(true_heirs, heirs, order))

@@ -3,7 +3,8 @@ import pytest
 
 from affinet.study.multilevel import LEVELS, estimands
 from affinet.study.multilevel.generators import TwoLevels, two_levels
-from affinet.study.replicate import Generator, Method, score
+from affinet.study.replicate import Generator, Method
+from affinet.study.scoring import score
 
 PAPER = {"density": 0.1, "epsilon": 2, "delta": 0.8}
 
@@ -89,3 +90,46 @@ def test_a_directed_design_scores_both_triangles():
     measures = estimands.block_parameters(truth, estimates)
     assert measures["error_alpha_individuals_2_0"] == pytest.approx(0.25)
     assert measures["error_alpha_individuals_0_2"] == 0
+
+
+def errors(truth, estimates):
+    measures = estimands.block_parameters(truth, estimates)
+    return [value for name, value in measures.items() if name.startswith("error_")]
+
+
+@pytest.mark.parametrize("labels", [[1, 2, 3], [1.0, 2.0, 3.0], [-5, 2, 10], ["a", "b", "c"]])
+@pytest.mark.parametrize("order", [[0, 1, 2], [2, 0, 1], [1, 0, 2]])
+def test_any_labels_go_with_the_rows_in_sorted_order(labels, order):
+    _, truth = two_levels(np.random.default_rng(0), **PAPER, topology="core_periphery")
+    estimates = renamed(truth, order, order[::-1])
+    for key in "blocks_individuals", "blocks_organizations":
+        estimates[key] = np.array(labels)[estimates[key]]
+        truth[key] = truth[key] + 1
+    assert errors(truth, estimates) == [0] * 21
+
+
+@pytest.mark.parametrize("start", [0, 1])
+@pytest.mark.parametrize("empty", [0, 1, 2])
+def test_an_empty_block_is_placed_or_left_unscored_but_never_guessed(start, empty):
+    alpha = np.diag([0.1, 0.2, 0.3])
+    truth = {"blocks_a": np.repeat([0, 1, 2], 5), "connectivity_a": alpha}
+    merged = np.where(truth["blocks_a"] == empty, (empty + 1) % 3, truth["blocks_a"])
+    merged[np.flatnonzero(truth["blocks_a"] == empty)[:2]] = (empty + 2) % 3
+    estimates = {"blocks_a": merged + start, "connectivity_a": alpha}
+    is_open = set(estimates["blocks_a"]) == {1, 2}
+    assert errors(truth, estimates) == ([] if is_open else [0] * 6)
+    assert errors(truth, estimates | {"labels_a": np.arange(3) + start}) == [0] * 6
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"blocks_individuals": np.arange(180) % 4}, "has 4 labels, but .* has 3 rows"),
+        ({"labels_individuals": np.array([1, 2, 3])}, "hold every label in blocks_individuals"),
+        ({"mixing": np.ones((4, 4))}, r"mixing must have shape \(3, 3\)"),
+    ],
+)
+def test_parameters_that_do_not_match_the_labels_are_refused(change, message):
+    _, truth = two_levels(np.random.default_rng(0), **PAPER)
+    with pytest.raises(ValueError, match=message):
+        estimands.block_parameters(truth, truth | change)

@@ -67,3 +67,9 @@ def test_a_fit_comes_close_to_the_oracle_and_to_the_coefficients():
     measures = estimands.coefficients(truth, fit)
     assert max(abs(v) for name, v in measures.items() if name.startswith("error_")) < 0.3
     assert len(measures["mu_0"]) == 10
+
+
+def test_heirs_counted_from_one_are_refused_and_not_misaligned():
+    _, truth = generators.probit(np.random.default_rng(0), **PAPER)
+    with pytest.raises(ValueError, match="heirs are whole numbers from 0 to 3"):
+        estimands.coefficients(truth, truth | {"heirs": truth["heirs"] + 1})

@@ -3,7 +3,7 @@ import pytest
 from scipy import sparse
 
 from affinet.study.multilevel.estimands import independence
-from affinet.study.replicate import score
+from affinet.study.scoring import MeasureClash, score
 from affinet.study.stages import reproduce
 from affinet.study.tables import read_table
 
@@ -41,3 +41,21 @@ def test_an_exact_match_agrees_even_without_monte_carlo_error(tmp_path):
         job, summaries=[summary], differences=[gaps], table=table, page=tmp_path / "p.html"
     )
     assert [row["agrees"] for row in read_table(table)] == ["True", "False"]
+
+
+def test_two_estimands_may_not_disagree_on_a_measure():
+    def first(truth, estimates):
+        return {"loss": 1}
+
+    def second(truth, estimates):
+        return {"loss": 2}
+
+    with pytest.raises(MeasureClash, match=r"first and .*second both return the measure loss"):
+        score([first, second], {}, {}, "m")
+    assert score([first, first], {}, {}, "m") == ({"loss": 1}, {})
+
+
+def test_only_truth_values_stay_shares():
+    found = {"a": np.array(True), "b": np.float64(1) > 0, "c": True, "count": 1, "ari": 1.0}
+    measures, _ = score([lambda truth, estimates: found], {}, {}, "m")
+    assert [name for name, value in measures.items() if value is True] == ["a", "b", "c"]

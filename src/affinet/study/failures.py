@@ -12,8 +12,8 @@ logger = logging.getLogger(__name__)
 class Attempts:
     """Calls one stage's functions. Only the first traceback is logged, to keep logs short."""
 
-    def __init__(self, stage: str) -> None:
-        self.stage = stage
+    def __init__(self, stage: str, fatal: tuple[type[Exception], ...] = ()) -> None:
+        self.stage, self.fatal = stage, fatal
         self.logged = False
 
     def __call__(self, step: Callable[..., Result], *arguments: Any) -> tuple[Result | None, str]:
@@ -24,6 +24,8 @@ class Attempts:
             # The job's fault and not the replicate's: a retry gets more memory.
             raise
         except Exception as error:
+            if isinstance(error, self.fatal):
+                raise
             if not self.logged:
                 self.logged = True
                 logger.exception("A replicate failed. It is recorded, and the batch goes on.")

@@ -6,7 +6,8 @@ from pathlib import Path
 from affinet.study.design import Design
 from affinet.study.functions import load
 from affinet.study.provenance import read_study
-from affinet.study.replicate import Generator, Method, score
+from affinet.study.replicate import Generator, Method
+from affinet.study.scoring import score
 from affinet.study.tables import number
 
 

@@ -1,7 +1,5 @@
 """The steps of one replicate. The workflow and ``replay`` both take them from here."""
 
-import math
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +8,6 @@ import numpy as np
 from affinet.study.design import fit_seed
 from affinet.study.functions import Arrays, load
 from affinet.study.records import as_arrays
-from affinet.study.scores import COVERED, ERROR
 
 
 @dataclass(frozen=True)
@@ -56,41 +53,3 @@ class Method:
             for name, estimates in sets.items()
             for key, array in as_arrays(estimates).items()
         }
-
-
-def score(
-    estimands: list[Callable[[Arrays, Arrays], dict[str, Any]]],
-    truth: Arrays,
-    fitted: Arrays,
-    name: str,
-) -> tuple[dict[str, float], dict[str, list[float]]]:
-    """One method's measures, if it has any, and the draws that its estimands aligned."""
-    prefix = f"{name}/"
-    estimates = {key[len(prefix) :]: fitted[key] for key in fitted if key.startswith(prefix)}
-    # A comparison with NaN is false, which an estimand would score as an answer.
-    for key, array in estimates.items():
-        if (
-            array.dtype.kind == "f"
-            and np.isnan(array.data if hasattr(array, "tocsr") else array).any()
-        ):
-            raise ValueError(f"the estimate {key} holds NaN")
-    measures, draws = {}, {}
-    for estimand in estimands:
-        for measure, value in _by_cell(estimand(truth, estimates)):
-            if getattr(value, "ndim", 0):
-                draws[measure] = value.astype(float).ravel().tolist()
-            elif math.isfinite(value):
-                measures[measure] = float(value)
-            else:
-                raise ValueError(f"{measure} is {value}")
-    return measures, draws
-
-
-def _by_cell(measures: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    """The measures, with an array of errors or coverages split into one for each cell."""
-    for measure, value in measures.items():
-        if measure.startswith((ERROR, COVERED)) and isinstance(value, np.ndarray):
-            for index, cell in np.ndenumerate(value):
-                yield "_".join([measure, *map(str, index)]), cell
-        else:
-            yield measure, value

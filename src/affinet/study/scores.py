@@ -20,6 +20,8 @@ class Outcome:
     draws: dict[str, list[float]]
     error: str
     seconds: float
+    warning: str = ""
+    converged: bool = True
 
 
 @contextmanager

@@ -30,15 +30,19 @@ def block_parameters(truth: Arrays, estimates: Arrays) -> dict[str, float]:
     orders = {}
     for level in levels:
         key, count = f"connectivity_{level}", _n_blocks(truth, level)
-        if _n_blocks(estimates, level) == count:
-            order = block_order(truth[f"blocks_{level}"], estimates[f"blocks_{level}"], count)
-            orders[level] = order
+        if _n_blocks(estimates, level) != count:
+            continue
+        true_rows, rows = _rows(truth, level), _rows(estimates, level)
+        if true_rows is not None and rows is not None:
+            orders[level] = order = block_order(true_rows, rows, count)
             # Without direction, the upper triangle has each parameter once.
             directed = truth.get("directed", False) or (truth[key] != truth[key].T).any()
             cells = [(q, r) for q in range(count) for r in range(0 if directed else q, count)]
             measures |= _cell_measures(f"alpha_{level}", truth, estimates, key, cells, order, order)
     if levels:
-        measures["right_counts"] = len(orders) == len(levels)
+        measures["right_counts"] = all(
+            _n_blocks(estimates, level) == _n_blocks(truth, level) for level in levels
+        )
     if "mixing" in estimates and orders.keys() == set(LEVELS):
         cells = list(np.ndindex(truth["mixing"].shape))
         lower, upper = (orders[level] for level in LEVELS)
@@ -75,6 +79,28 @@ def _n_blocks(arrays: Arrays, level: str) -> int:
     return len(np.unique(arrays[f"blocks_{level}"]))
 
 
+def _rows(arrays: Arrays, level: str) -> np.ndarray | None:
+    """Each node's row of α, or None where an empty block leaves that open."""
+    found, rows = np.unique(arrays[f"blocks_{level}"], return_inverse=True)
+    count, used = _n_blocks(arrays, level), set(found.tolist())
+    if f"labels_{level}" in arrays:
+        labels = arrays[f"labels_{level}"].tolist()
+        if len(set(labels)) != count or len(labels) != count or not used <= set(labels):
+            raise ValueError(
+                f"labels_{level} must name each of the {count} rows of connectivity_{level} "
+                f"once, and hold every label in blocks_{level}"
+            )
+        return np.array([labels.index(label) for label in found.tolist()])[rows]
+    if len(found) > count:
+        raise ValueError(
+            f"blocks_{level} has {len(found)} labels, but connectivity_{level} has {count} rows"
+        )
+    if len(found) == count:
+        return rows
+    starts = [start for start in (0, 1) if used <= set(range(start, start + count))]
+    return found.astype(int)[rows] - starts[0] if len(starts) == 1 else None
+
+
 def _cell_measures(
     symbol: str,
     truth: Arrays,
@@ -84,6 +110,8 @@ def _cell_measures(
     row_order: np.ndarray,
     column_order: np.ndarray,
 ) -> dict[str, float]:
+    if estimates[key].shape != truth[key].shape:
+        raise ValueError(f"{key} must have shape {truth[key].shape}, not {estimates[key].shape}")
     rows, columns = np.array(cells).T
     names = [f"{symbol}_{row}_{column}" for row, column in cells]
     aligned = row_order[rows], column_order[columns]

@@ -44,7 +44,7 @@ def multilevel(data: Arrays, rng: np.random.Generator, **options: Any) -> dict[s
         [data["affiliation"]],
         n_blocks=chosen.n_blocks,
         criterion=chosen.criterion,
-        directed=data["directed"].item(),
+        directed=data["directed"].tolist(),
         family=data["family"].item(),
         seed=rng,
     )

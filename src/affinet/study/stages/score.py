@@ -6,8 +6,9 @@ from typing import Any
 from affinet.study.failures import Attempts
 from affinet.study.functions import load
 from affinet.study.records import read_records
-from affinet.study.replicate import Method, score
+from affinet.study.replicate import Method
 from affinet.study.scores import Outcome, outcome_writer
+from affinet.study.scoring import MeasureClash, score
 
 # Draws serve figures, which gain nothing from more replicates than this.
 REPLICATES_WITH_DRAWS = 100
@@ -16,7 +17,7 @@ REPLICATES_WITH_DRAWS = 100
 def run(job: dict[str, Any], *, truth: Path, fits: list[Path], scores: Path) -> None:
     methods = [Method(**method) for method in job["methods"]]
     estimands = list(map(load, job["estimands"]))
-    attempt = Attempts("score")
+    attempt = Attempts("score", fatal=(MeasureClash,))
     batch = zip(range(*job["cases"]), *map(read_records, [truth, *fits]), strict=True)
     with outcome_writer(scores) as write:
         for case, known, *fitted in batch:

@@ -181,7 +181,7 @@ def test_a_run_that_dies_while_moving_results_can_be_repeated(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(Path, "replace", die_at_the_fit)
         assert run(*DEALS, "--blocks", 2) == 130
-    assert "summary.json" not in contents()
+    assert set(summary()["files"]) <= set(contents())
     assert run(*DEALS) == 0
     assert set(contents()) == {*summary()["files"], "summary.json"}
 

@@ -13,6 +13,7 @@ dependencies:
   - openpyxl >=3.1
   - pandas >=2.2
   - platformdirs >=4.3
+  - psutil >=5.9
   - scipy >=1.14
   - tabulate >=0.9
   - threadpoolctl >=3.5

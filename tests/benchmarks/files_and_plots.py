@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 import affinet
 from affinet.blockmodel.level import Level
@@ -35,7 +36,12 @@ def prepare(n, folder):
 
     levels = tuple(
         Level(
-            network, np.eye(BLOCKS)[blocks], rate, gamma, np.array([even, even]), np.ones_like(rate)
+            network,
+            sparse.eye_array(BLOCKS).tocsr()[blocks],
+            rate,
+            gamma,
+            np.array([even, even]),
+            np.ones_like(rate),
         )
         for network, blocks, rate, gamma in zip(
             read(folder).networks, data.blocks, rates, [mixing, None], strict=True

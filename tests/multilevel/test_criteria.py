@@ -23,7 +23,7 @@ def test_a_fit_reports_the_criteria_of_its_own_blocks(seed):
     data = anything(seed)
     fit = affinet.fit_multilevel(data.networks, data.affiliations, seed=seed)
     given_data = data.networks, data.affiliations
-    taus = [level.block_probabilities for level in fit.levels]
+    taus = [level.memberships.toarray() for level in fit.levels]
     assert fit.icl == pytest.approx(dense.icl(*given_data, [level.blocks for level in fit.levels]))
     assert fit.bic == pytest.approx(
         dense.bound(*given_data, taus) - dense.penalty(*given_data, fit.n_blocks)

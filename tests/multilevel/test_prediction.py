@@ -6,7 +6,7 @@ from sklearn.metrics import roc_auc_score
 
 import affinet
 from affinet import InputError
-from affinet.blockmodel import prediction
+from affinet.blockmodel import ranking
 from tests.multilevel import dense
 from tests.multilevel.cases import anything, paper_design, seeds
 
@@ -23,7 +23,7 @@ def test_predictions_match_the_dense_matrix(batch, seed):
     )
     seen, tied = dense.observed(network), network.ties.toarray() > 0
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(prediction, "_VALUES_PER_BATCH", batch)
+        patch.setattr(ranking, "_VALUES_PER_BATCH", batch)
         np.testing.assert_allclose(
             fit.predict(*np.indices((size, size)).reshape(2, -1)), expected.ravel()
         )
@@ -44,13 +44,13 @@ def test_predictions_match_the_dense_matrix(batch, seed):
 def test_a_hub_does_not_make_the_ranking_visit_every_dyad(monkeypatch):
     ties = affinet.simulate_sbm(5000, [[0.002]], [1]).networks[0].ties.tolil()
     ties[0, 1:] = ties[1:, 0] = 1
-    fit, visited, non_ties = affinet.fit_sbm(ties.tocsr()), [], prediction._non_ties
+    fit, visited, non_ties = affinet.fit_sbm(ties.tocsr()), [], ranking._non_ties
 
     def counting(*arguments):
         visited.append(non_ties(*arguments))
         return visited[-1]
 
-    monkeypatch.setattr(prediction, "_non_ties", counting)
+    monkeypatch.setattr(ranking, "_non_ties", counting)
     assert len(fit.missing_links(10)) == 10
     assert sum(batch.size for batch in visited) < 5000**2 / 10
 

@@ -44,7 +44,7 @@ def test_vem_ends_at_the_fixed_point_of_the_slides(seed):
     solution = from_random_start(data, seed, most_blocks=3, tolerance=1e-12)
     levels = levels_of(solution)
     for at, level in enumerate(levels):
-        tau, network = level.block_probabilities, level.network
+        tau, network = level.memberships.toarray(), level.network
         density = dense.log_density(network, dense.connectivity(network, tau))
         score = np.einsum("jr,ijqr->iq", tau, density)
         if network.directed:
@@ -52,10 +52,10 @@ def test_vem_ends_at_the_fixed_point_of_the_slides(seed):
         _, unaffiliated = dense.groups(data.affiliations, at, len(tau))
         score[unaffiliated] += np.log(level.group_shares["unaffiliated"].to_numpy())
         if level.mixing_matrix is not None:
-            above = data.affiliations[at] @ levels[at + 1].block_probabilities
+            above = data.affiliations[at] @ levels[at + 1].memberships.toarray()
             score += above @ np.log(level.mixing_matrix).T
         if at > 0:
-            below = data.affiliations[at - 1].T @ levels[at - 1].block_probabilities
+            below = data.affiliations[at - 1].T @ levels[at - 1].memberships.toarray()
             score += below @ np.log(levels[at - 1].mixing_matrix)
         np.testing.assert_allclose(tau, softmax(score, axis=1), atol=2e-3)
 

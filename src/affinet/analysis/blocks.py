@@ -154,7 +154,7 @@ def _tables(fit: Any, settings: dict[str, Any], threads: int | None) -> dict[str
             {
                 "node": level.network.nodes,
                 "block": level.blocks.to_numpy(),
-                "probability": level.block_probabilities.max(axis=1),
+                "probability": level.certainty.to_numpy(),
             }
         )
         for level in fit.levels

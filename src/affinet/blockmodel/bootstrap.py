@@ -62,7 +62,7 @@ def _evidence(
     for number, level in enumerate(levels):
         yield level.observed_dyads
         if level.mixing_matrix is not None:
-            members = affiliations[number].sum(axis=0) @ levels[number + 1].block_probabilities
+            members = affiliations[number].sum(axis=0) @ levels[number + 1].memberships
             yield np.broadcast_to(members, level.mixing_matrix.shape)
 
 
@@ -94,7 +94,7 @@ def _refit(
     refitted = levels_of(analysis.join(range(len(levels))).solution)
     # The drawn blocks serve only to say which refitted block is which.
     orders = [
-        linear_sum_assignment(np.eye(new.n_blocks)[drawn].T @ new.block_probabilities, True)[1]
+        linear_sum_assignment(np.eye(new.n_blocks)[drawn].T @ new.memberships, True)[1]
         for drawn, new in zip(data.blocks, refitted, strict=True)
     ]
     return np.concatenate(

@@ -1,6 +1,7 @@
 """From a solution's arrays to the levels that users see."""
 
 import numpy as np
+from scipy import sparse
 
 from affinet.blockmodel.chain import AFFILIATED
 from affinet.blockmodel.level import LEAST_EVIDENCE, Level, stable_order
@@ -23,7 +24,7 @@ def levels_of(solution: Solution) -> tuple[Level, ...]:
         levels.append(
             Level(
                 network,
-                solution.level_probabilities(level).take(order, axis=1),
+                sparse.csr_array(solution.level_probabilities(level).take(order, axis=1)),
                 np.where(dyads < LEAST_EVIDENCE, np.clip(density, 0, rates.max()), rates),
                 None if is_top else estimates[MIXING, orders[level + 1]].T,
                 estimates[PROPORTIONS, : AFFILIATED + 1],

@@ -1,67 +1,84 @@
 """One fitted level: its blocks, its parameters and its predictions."""
 
-from collections.abc import Hashable, Iterable
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from affinet.blockmodel import prediction
-from affinet.blockmodel.chain import AFFILIATED, UNAFFILIATED
-from affinet.checks import whole_number
+from affinet.blockmodel import dendrogram
+from affinet.blockmodel.node_blocks import NodeBlocks
+from affinet.blockmodel.prediction import Predictor
+from affinet.blockmodel.tie_model import TieModel
 from affinet.data.validated import Adjacency
-from affinet.errors import InputError
 
 # An estimate with fewer expected observations rests only on traces of τ.
 LEAST_EVIDENCE = 0.5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Level:
-    """Blocks count from 0, in order of falling mean degree, then of falling size.
+class Level(NodeBlocks, Predictor):
+    """The fields are plain arrays, and the properties give them as labelled tables.
 
-    The fields are plain arrays; the properties give them as labelled tables. ``observed_dyads``
-    is the expected number behind each cell of the connectivity.
+    Blocks count from 0. Under the evidence, relatives in the hierarchy are neighbours. Under ICL
+    and BIC, blocks are in order of falling mean degree, then of falling size.
+
+    Attributes:
+        memberships: τ, nodes × blocks.
+        group_proportions: The block proportions of unaffiliated nodes, then of affiliated ones.
+        observed_dyads: The expected number behind each cell of the connectivity.
+        merges: The `hierarchy` that the search found, if it found one.
+        propensities: Under degree correction, each node's θ to send and to receive ties.
+        host_concentration: How closely each host's block shares follow γ; exactly, at infinity.
+        value_locations: The mean normal score of the weighted ties between two blocks.
+        value_spread: The standard deviation of the scores about those means.
     """
 
     network: Adjacency
-    block_probabilities: np.ndarray
+    memberships: sparse.csr_array
     connectivity_matrix: np.ndarray
     mixing_matrix: np.ndarray | None
     group_proportions: np.ndarray
     observed_dyads: np.ndarray
+    merges: np.ndarray | None = None
+    propensities: tuple[np.ndarray, np.ndarray] | None = None
+    host_concentration: float = math.inf
+    value_locations: np.ndarray | None = None
+    value_spread: float = math.nan
 
     @property
-    def n_blocks(self) -> int:
-        return len(self.connectivity_matrix)
+    def nodes(self) -> pd.Index:
+        return self.network.nodes
 
     @cached_property
-    def blocks(self) -> pd.Series:
-        """Each node's most probable block."""
-        return pd.Series(self.block_probabilities.argmax(axis=1), self.network.nodes, name="block")
-
-    @cached_property
-    def probabilities(self) -> pd.DataFrame:
-        """τ, nodes × blocks."""
-        return pd.DataFrame(self.block_probabilities, self.network.nodes, self._index())
+    def hierarchy(self) -> np.ndarray:
+        if self.merges is not None:
+            return self.merges
+        return dendrogram.by_likeness(self.connectivity_matrix, self.proportions.to_numpy())
 
     @cached_property
     def connectivity(self) -> pd.DataFrame:
-        """α: the chance of a tie, or the mean count, from the row's block to the column's."""
+        """α: the chance of a tie, or the mean count, from the row's block to the column's.
+
+        Under degree correction, it is the mean between two nodes of propensity 1.
+        """
         return pd.DataFrame(self.connectivity_matrix, self._index(), self._index())
 
     @cached_property
-    def proportions(self) -> pd.Series:
-        """The expected share of the level's nodes in each block. At the top level this is π."""
-        return pd.Series(self.block_probabilities.mean(axis=0), self._index(), name="proportion")
+    def values(self) -> pd.DataFrame | None:
+        """The median value of a tie from the row's block to the column's. None unless weighted."""
+        if self.value_locations is None:
+            return None
+        medians = self.tie_model.value_scale.values_at(self.value_locations)
+        return pd.DataFrame(medians, self._index(), self._index())
 
     @cached_property
     def group_shares(self) -> pd.DataFrame:
         """The block proportions of affiliated and of unaffiliated nodes; even, for no nodes."""
-        groups = {"affiliated": AFFILIATED, "unaffiliated": UNAFFILIATED}
-        shares = {name: self.group_proportions[group] for name, group in groups.items()}
-        return pd.DataFrame(shares, self._index())
+        unaffiliated, affiliated = self.group_proportions
+        return pd.DataFrame({"affiliated": affiliated, "unaffiliated": unaffiliated}, self._index())
 
     @cached_property
     def mixing(self) -> pd.DataFrame | None:
@@ -70,59 +87,27 @@ class Level:
             return None
         return pd.DataFrame(self.mixing_matrix, self._index()).rename_axis(columns="upper_block")
 
-    def predict(self, sources: Iterable[Hashable], targets: Iterable[Hashable]) -> np.ndarray:
-        """The chance of a tie, or the expected count, from each source to its target, by label."""
-        dyads = self._positions(sources), self._positions(targets)
-        if len(dyads[0]) != len(dyads[1]):
-            raise InputError(
-                f"Give one target per source, not {len(dyads[1])} for {len(dyads[0])} sources."
-            )
-        return prediction.expected_ties(*self._parameters, dyads)
-
-    def imputed(self) -> pd.DataFrame:
-        """Every unobserved dyad, with its expected value."""
-        return self._table(prediction.unobserved_dyads(self.network))
-
-    def missing_links(self, top: int = 100) -> pd.DataFrame:
-        """The dyads observed to have no tie where the model most expects one."""
-        top = whole_number("top", top, 1)
-        return self._table(prediction.most_expected_non_ties(self.network, *self._parameters, top))
-
-    def spurious_links(self, top: int = 100) -> pd.DataFrame:
-        """The observed ties that the model least expects."""
-        top = whole_number("top", top, 1)
-        return self._table(prediction.least_expected_ties(self.network, *self._parameters, top))
-
-    def __repr__(self) -> str:
-        network = self.network
-        direction = "directed" if network.directed else "undirected"
-        sizes = np.bincount(self.blocks, minlength=self.n_blocks)
-        blocks = f"{self.n_blocks} blocks of {', '.join(f'{size:,}' for size in sizes)}"
-        return (
-            f"{len(network.nodes):,} nodes, {direction}, {network.family.capitalize()}; "
-            f"{blocks if self.n_blocks > 1 else 'one block'}"
+    @cached_property
+    def tie_model(self) -> TieModel:
+        return TieModel(
+            self.network,
+            self.memberships,
+            self.memberships,
+            self.connectivity_matrix,
+            self.propensities,
+            self.value_locations,
+            self.value_spread,
         )
 
     @property
-    def _parameters(self) -> tuple[np.ndarray, np.ndarray]:
-        return self.block_probabilities, self.connectivity_matrix
+    def _ends(self) -> tuple[NodeBlocks, NodeBlocks]:
+        return self, self
 
-    def _index(self) -> pd.Index:
-        return pd.RangeIndex(self.n_blocks, name="block")
-
-    def _positions(self, labels: Iterable[Hashable]) -> np.ndarray:
-        if getattr(labels, "ndim", 1) > 1:
-            raise InputError("Give the sources and the targets as two flat lists of labels.")
-        asked = pd.Index(labels if pd.api.types.is_list_like(labels) else [labels])
-        positions = self.network.nodes.get_indexer(asked)
-        if (positions < 0).any():
-            raise InputError(f"{asked[positions < 0].tolist()[0]!r} is not a node of this level.")
-        return positions
-
-    def _table(self, dyads: prediction.Dyads) -> pd.DataFrame:
-        nodes, expected = self.network.nodes, prediction.expected_ties(*self._parameters, dyads)
-        return pd.DataFrame(
-            {"source": nodes[dyads[0]], "target": nodes[dyads[1]], "expected": expected}
+    def __repr__(self) -> str:
+        direction = "directed" if self.network.directed else "undirected"
+        return (
+            f"{len(self.nodes):,} nodes, {direction}, {self.tie_model.describe()}; "
+            f"{self._describe_blocks()}"
         )
 
 

@@ -1,6 +1,7 @@
 """What `fit_multilevel` returns, and its saved record."""
 
 import itertools
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,6 +24,7 @@ class IndependentFit:
     levels: tuple[Level, ...]
     icl: float
     bic: float
+    evidence: float = math.nan
 
     @property
     def n_blocks(self) -> tuple[int, ...]:

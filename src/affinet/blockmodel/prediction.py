@@ -1,138 +1,107 @@
-"""Expected ties, τ[i] · α · τ[j], for chosen dyads. No n × n array is formed."""
+"""Expected ties and ranked links, by the nodes' labels."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable
 
 import numpy as np
-from scipy import sparse
+import pandas as pd
 
-from affinet._numerics.threads import serial_blas
-from affinet.blockmodel.model import observed_dyads
-from affinet.data.matrices import entry_rows
-from affinet.data.validated import Adjacency
+from affinet.blockmodel import ranking
+from affinet.blockmodel.node_blocks import NodeBlocks
+from affinet.blockmodel.tie_model import Dyads, TieModel, listed_dyads
+from affinet.checks import whole_number
+from affinet.data.validated import Adjacency, TwoMode
 from affinet.errors import InputError
 
 MAX_IMPUTED = 100_000_000
-_VALUES_PER_BATCH = 1_000_000
-# Expected values closer than this, relative to their size, rank as equal.
-_TIE = 1e-9
 
-Dyads = tuple[np.ndarray, np.ndarray]
+Labels = Iterable[Hashable]
 
 
-@serial_blas()
-def expected_ties(probabilities: np.ndarray, connectivity: np.ndarray, dyads: Dyads) -> np.ndarray:
-    sources, targets = dyads
-    expected = np.empty(len(sources))
-    batch = _VALUES_PER_BATCH // len(connectivity)
-    for begin in range(0, len(sources), batch):
-        part = slice(begin, begin + batch)
-        sent = probabilities.take(sources[part], axis=0) @ connectivity
-        expected[part] = np.einsum("iq,iq->i", sent, probabilities.take(targets[part], axis=0))
-    expected[sources == targets] = 0
-    return expected
+class Predictor(ABC):
+    """Tables of dyads have ``source``, ``target``, ``expected``, and ``value`` if weighted."""
+
+    @property
+    @abstractmethod
+    def tie_model(self) -> TieModel:
+        """The fitted law of the ties, by the nodes' positions."""
+
+    @property
+    @abstractmethod
+    def _ends(self) -> tuple[NodeBlocks, NodeBlocks]:
+        """The nodes that send ties, and those that receive them."""
+
+    def predict(self, sources: Labels, targets: Labels) -> np.ndarray:
+        """The chance of a tie from each source to its target. For ``poisson``, the mean count."""
+        return self.tie_model.means(self.tie_model.rates(self._dyads(sources, targets)))
+
+    def predict_values(self, sources: Labels, targets: Labels) -> np.ndarray:
+        """The median value that a weighted tie from each source to its target would have."""
+        if self.tie_model.value_locations is None:
+            family = self.tie_model.network.family
+            raise InputError(f"Only weighted ties have values to predict, and these are {family}.")
+        return self.tie_model.typical_values(self._dyads(sources, targets))
+
+    def imputed(self) -> pd.DataFrame:
+        """Every unobserved dyad, with what the model expects there."""
+        return self._table(unobserved_dyads(self.tie_model.network))
+
+    def missing_links(self, top: int = 100) -> pd.DataFrame:
+        """The dyads observed to have no tie where the model most expects one."""
+        top, blocks = whole_number("top", top, 1), self._ends[0].blocks.to_numpy()
+        return self._table(ranking.most_expected_non_ties(self.tie_model, top, blocks))
+
+    def spurious_links(self, top: int = 100) -> pd.DataFrame:
+        """The observed ties that the model least expects."""
+        return self._table(ranking.least_expected_ties(self.tie_model, whole_number("top", top, 1)))
+
+    def _dyads(self, sources: Labels, targets: Labels) -> Dyads:
+        one_mode = isinstance(self.tie_model.network, Adjacency)
+        roles = ("a node of this level",) * 2 if one_mode else ("a row", "a column")
+        starts, ends = map(_positions, (sources, targets), self._ends, roles)
+        if len(starts) != len(ends):
+            raise InputError(
+                f"Give one target per source, not {len(ends)} for {len(starts)} sources."
+            )
+        return starts, ends
+
+    def _table(self, dyads: Dyads) -> pd.DataFrame:
+        model, (senders, receivers) = self.tie_model, self._ends
+        columns = {
+            "source": senders.nodes[dyads[0]],
+            "target": receivers.nodes[dyads[1]],
+            "expected": model.means(model.rates(dyads)),
+        }
+        if model.value_locations is not None:
+            columns["value"] = model.typical_values(dyads)
+        return pd.DataFrame(columns)
 
 
-def listed_dyads(matrix: sparse.csr_array, directed: bool) -> Dyads:
-    """The matrix's entries, an undirected one only once."""
-    sources, targets = entry_rows(matrix), matrix.indices
-    once = slice(None) if directed else sources < targets
-    return sources[once], targets[once]
-
-
-def unobserved_dyads(network: Adjacency) -> Dyads:
-    size = len(network.nodes)
-    total = size * (size - 1) // (1 if network.directed else 2) - observed_dyads(network)
+def unobserved_dyads(network: Adjacency | TwoMode) -> Dyads:
+    sources, targets = listed_dyads(network.unobserved, network.directed)
+    if isinstance(network, TwoMode):
+        return sources, targets
+    silent = np.flatnonzero(~network.responded)
+    others = np.arange(len(network.nodes)) if network.directed else silent
+    total = len(sources) + len(silent) * (len(others) - 1) // (1 if network.directed else 2)
     if total > MAX_IMPUTED:
         raise InputError(
             f"{total:,} dyads are unobserved, and the limit for listing them is {MAX_IMPUTED:,}. "
             "Use predict() on those that you need."
         )
-    silent = np.flatnonzero(~network.responded)
-    others = np.arange(size) if network.directed else silent
     rows, columns = np.nonzero(
         silent[:, None] != others if network.directed else silent[:, None] < others
     )
-    sources, targets = listed_dyads(network.unobserved, network.directed)
     sources, targets = np.append(sources, silent[rows]), np.append(targets, others[columns])
     order = np.lexsort((targets, sources))
     return sources[order], targets[order]
 
 
-def least_expected_ties(
-    network: Adjacency, probabilities: np.ndarray, connectivity: np.ndarray, top: int
-) -> Dyads:
-    sources, targets = ties = listed_dyads(network.ties, network.directed)
-    order = _largest(-expected_ties(probabilities, connectivity, ties), top)
-    return sources[order], targets[order]
-
-
-@serial_blas()
-def most_expected_non_ties(
-    network: Adjacency, probabilities: np.ndarray, connectivity: np.ndarray, top: int
-) -> Dyads:
-    """Branch and bound: pairs of blocks, then sources, from the most promising down."""
-    blocks = probabilities.argmax(axis=1)
-    members = [np.flatnonzero(blocks == block) for block in np.unique(blocks)]
-    sent, received = probabilities @ connectivity, probabilities @ connectivity.T
-    # The most that any member of a block has in each column of τ.
-    fullest = [probabilities[nodes].max(axis=0) for nodes in members]
-    keenest = np.array([sent[nodes].max(axis=0) for nodes in members])
-    pair_ceilings = np.column_stack([_ceilings(keenest, limits) for limits in fullest])
-    ranking = _Ranking(top)
-    for pair in np.argsort(-pair_ceilings, axis=None, kind="stable"):
-        q, r = divmod(pair, len(members))
-        if pair_ceilings[q, r] <= ranking.floor or (q > r and not network.directed):
-            continue
-        sources = members[q][network.responded[members[q]] | (not network.directed)]
-        ceilings = _ceilings(sent[sources], fullest[r])
-        queue = np.argsort(-ceilings, kind="stable")
-        targets, target_ceilings = members[r], _ceilings(received[members[r]], fullest[q])
-        # Batches start small, since a source or two usually settles the floor.
-        size = 1
-        while len(queue) and ceilings[queue[0]] > ranking.floor:
-            hopeful = targets[target_ceilings > ranking.floor]
-            batch, queue = np.split(queue, [size])
-            size = max(1, min(2 * size, _VALUES_PER_BATCH // max(len(hopeful), 1)))
-            rows, columns = np.nonzero(_non_ties(network, sources[batch], hopeful, q == r))
-            values = sent[sources[batch]] @ probabilities[hopeful].T
-            ranking.add(sources[batch][rows], hopeful[columns], values[rows, columns])
-    first, second = ranking.dyads if network.directed else np.sort(ranking.dyads, axis=0)
-    return first, second
-
-
-class _Ranking:
-    """The ``top`` dyads so far. A dyad must beat ``floor`` to enter."""
-
-    def __init__(self, top: int) -> None:
-        self.top, self.floor = top, -np.inf
-        self.dyads, self.values = np.empty((2, 0), int), np.empty(0)
-
-    def add(self, sources: np.ndarray, targets: np.ndarray, values: np.ndarray) -> None:
-        values = np.append(self.values, values)
-        keep = _largest(values, self.top)
-        self.dyads, self.values = np.hstack([self.dyads, [sources, targets]])[:, keep], values[keep]
-        if len(keep) == self.top:
-            self.floor = self.values[-1] * (1 + _TIE)
-
-
-def _non_ties(
-    network: Adjacency, sources: np.ndarray, targets: np.ndarray, same_block: bool
-) -> np.ndarray:
-    """Sources × targets: which dyads were seen to have no tie, an undirected one only once."""
-    once = same_block and not network.directed
-    seen = sources[:, None] < targets if once else sources[:, None] != targets
-    seen &= network.responded[sources, None] | network.responded[targets]
-    for listed in network.ties, network.unobserved:
-        seen[listed[sources][:, targets].nonzero()] = False
-    return seen
-
-
-def _ceilings(rates: np.ndarray, limits: np.ndarray) -> np.ndarray:
-    """The most that rates[i] · τ can be, when τ sums to 1 and stays within ``limits``."""
-    order = np.argsort(-rates, axis=1)
-    filled = limits[order].cumsum(axis=1).clip(max=1)
-    return (np.take_along_axis(rates, order, axis=1) * np.diff(filled, prepend=0)).sum(axis=1)
-
-
-def _largest(values: np.ndarray, top: int) -> np.ndarray:
-    """Where the ``top`` largest values are, the largest first."""
-    chosen = np.argpartition(-values, top)[:top] if len(values) > top else np.arange(len(values))
-    return chosen[np.lexsort((chosen, -values[chosen]))]
+def _positions(labels: Labels, among: NodeBlocks, role: str) -> np.ndarray:
+    if getattr(labels, "ndim", 1) > 1:
+        raise InputError("Give the sources and the targets as two flat lists of labels.")
+    asked = pd.Index(labels if pd.api.types.is_list_like(labels) else [labels])
+    positions = among.nodes.get_indexer(asked)
+    if (positions < 0).any():
+        raise InputError(f"{asked[positions < 0].tolist()[0]!r} is not {role}.")
+    return positions

@@ -30,7 +30,7 @@ def simulate_like(
         blocks.insert(0, draw_blocks(links, blocks[0], level.mixing_matrix, shares, rng))
     networks, complete = [], []
     for level, drawn in zip(levels, blocks, strict=True):
-        network, probabilities = level.network, level.block_probabilities
+        network, probabilities = level.network, level.memberships
         responded = network.responded
         if redraw_respondents:
             silence = ~responded @ probabilities / probabilities.sum(axis=0).clip(1e-9)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -21,6 +21,8 @@ from affinet.errors import InputError
 from affinet.io.storage import Record
 from affinet.result import Fit, Section
 
+CRITERIA = ("evidence", "icl", "bic")
+
 
 @dataclass(frozen=True, eq=False)
 class ExploredModel:
@@ -32,6 +34,7 @@ class ExploredModel:
     icl: float
     bic: float
     bound: float
+    evidence: float = math.nan
 
 
 def _short(value: float) -> str:
@@ -50,6 +53,8 @@ class ChainFit(Fit):
     bounds: np.ndarray
     converged: bool
     models: tuple[ExploredModel, ...]
+    evidence: float = field(default=math.nan, kw_only=True)
+    timed_out: bool = field(default=False, kw_only=True)
 
     _model: ClassVar[str]
     _table_style: ClassVar[dict[str, Any]] = {
@@ -183,6 +188,13 @@ class SBMFit(ChainFit):
 
     n_blocks = _of_the_level("n_blocks")
     blocks = _of_the_level("blocks")
+    blocks_at = _of_the_level("blocks_at")
+    order = _of_the_level("order")
+    sizes = _of_the_level("sizes")
+    degree_corrected = _of_the_level("degree_corrected")
+    certainty = _of_the_level("certainty")
+    values = _of_the_level("values")
+    predict_values = _of_the_level("predict_values")
     probabilities = _of_the_level("probabilities")
     connectivity = _of_the_level("connectivity")
     proportions = _of_the_level("proportions")

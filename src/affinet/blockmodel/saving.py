@@ -4,15 +4,18 @@ Read any entry that you add with ``record.get`` and a default, since earlier fil
 """
 
 import itertools
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from affinet.blockmodel import dendrogram
 from affinet.blockmodel.level import Level
-from affinet.blockmodel.result import ChainFit, ExploredModel, SBMFit
-from affinet.data.validated import Adjacency
+from affinet.blockmodel.result import CRITERIA, ChainFit, ExploredModel, SBMFit
+from affinet.blockmodel.tie_model import TieModel
+from affinet.data.validated import Adjacency, TwoMode
 from affinet.io.saved_data import network_record, read_network
 from affinet.io.storage import Record, array, entry, require
 
@@ -26,6 +29,7 @@ def record_of(fit: ChainFit) -> Record:
         "levels": list(map(level_record, fit.levels)),
         "bounds": fit.bounds,
         "converged": fit.converged,
+        "timed_out": fit.timed_out,
         "explored": list(map(_explored_record, fit.models)),
     }
 
@@ -51,25 +55,27 @@ def read_chain(record: Record) -> dict[str, Any]:
         **read_scores(record["scores"]),
         "bounds": array(record["bounds"], "bounds", None),
         "converged": entry(record, "converged", bool),
+        "timed_out": bool(record.get("timed_out", False)),
         "models": tuple(_read_explored(each, sizes) for each in record["explored"]),
     }
 
 
 def scores_record(model: Any) -> Record:
-    return {"icl": model.icl, "bic": model.bic}
+    return {name: getattr(model, name) for name in CRITERIA}
 
 
 def read_scores(record: Record) -> dict[str, Any]:
-    return {"icl": float(record["icl"]), "bic": float(record["bic"])}
+    scores = {"evidence": math.nan} | record
+    return {name: float(scores[name]) for name in CRITERIA}
 
 
 def level_record(level: Level) -> Record:
     return {
-        "probabilities": level.block_probabilities,
-        "connectivity": level.connectivity_matrix,
+        **blocks_record(level.memberships, level.merges),
+        **ties_record(level.tie_model, level.observed_dyads),
         "mixing": level.mixing_matrix,
         "group_proportions": level.group_proportions,
-        "observed_dyads": level.observed_dyads,
+        "host_concentration": level.host_concentration,
     }
 
 
@@ -81,16 +87,56 @@ def read_levels(
     return tuple(
         Level(
             network=network,
-            block_probabilities=array(
-                record["probabilities"], "probabilities", len(network.nodes), q
-            ),
-            connectivity_matrix=array(record["connectivity"], "connectivity", q, q),
+            **read_blocks(record, len(network.nodes), q),
+            **read_ties(record, network, (q, q)),
             mixing_matrix=array(record["mixing"], "mixing", q, upper) if upper else None,
             group_proportions=array(record["group_proportions"], "group_proportions", 2, q),
-            observed_dyads=array(record["observed_dyads"], "observed_dyads", q, q),
+            host_concentration=float(record.get("host_concentration", math.inf)),
         )
         for record, network, q, upper in zip(records, networks, counts, uppers, strict=True)
     )
+
+
+def blocks_record(memberships: sparse.csr_array, merges: np.ndarray | None) -> Record:
+    is_full = 2 * np.count_nonzero(memberships.data) >= math.prod(memberships.shape)
+    stored = memberships.toarray() if is_full else memberships.sorted_indices()
+    return {"probabilities": stored, "merges": merges}
+
+
+def read_blocks(record: Record, size: int, n_blocks: int) -> dict[str, Any]:
+    memberships = sparse.csr_array(array(record["probabilities"], "probabilities", size, n_blocks))
+    require(np.diff(memberships.indptr).all(), "a node has no block")
+    if (merges := record.get("merges")) is not None:
+        array(merges, "merges", n_blocks - 1, 2, dtype=np.integer)
+        require(dendrogram.joins_all(merges), "the merges do not join all blocks")
+    return {"memberships": memberships, "merges": merges}
+
+
+def ties_record(model: TieModel, observed_dyads: np.ndarray) -> Record:
+    return {
+        "connectivity": model.connectivity,
+        "observed_dyads": observed_dyads,
+        "propensities": model.propensities,
+        "value_locations": model.value_locations,
+        "value_spread": model.value_spread,
+    }
+
+
+def read_ties(
+    record: Record, network: Adjacency | TwoMode, shape: tuple[int, int]
+) -> dict[str, Any]:
+    if (propensities := record.get("propensities")) is not None:
+        for each, size in zip(propensities, network.ties.shape, strict=True):
+            array(each, "propensities", size)
+    if (locations := record.get("value_locations")) is not None:
+        array(locations, "value_locations", *shape)
+    return {
+        "connectivity_matrix": array(record["connectivity"], "connectivity", *shape),
+        "observed_dyads": array(record["observed_dyads"], "observed_dyads", *shape),
+        "propensities": propensities,
+        "value_locations": locations,
+        "value_spread": float(record.get("value_spread", math.nan)),
+    }
 
 
 def _explored_record(model: ExploredModel) -> Record:

@@ -30,7 +30,7 @@ def _memberships(level: Level) -> pd.DataFrame:
         {
             "node": level.network.nodes,
             "block": level.blocks.to_numpy(),
-            "probability": level.block_probabilities.max(axis=1),
+            "probability": level.certainty.to_numpy(),
         }
     )
 

@@ -1,7 +1,7 @@
 """The checked arrays that the models take, whatever form the data came in."""
 
 from dataclasses import dataclass, field
-from typing import Literal, get_args
+from typing import ClassVar, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -31,6 +31,20 @@ class Adjacency:
     family: Family
     # What was set aside or is worth knowing, such as {"self_loops": 1, "isolates": 4}.
     counts: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class TwoMode:
+    """Ties from one set of nodes to another, held as an `Adjacency` holds them: rows × columns."""
+
+    rows: pd.Index
+    columns: pd.Index
+    ties: sparse.csr_array
+    unobserved: sparse.csr_array
+    family: Family
+
+    # Each entry is a dyad of its own.
+    directed: ClassVar[bool] = True
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,108 @@
+"""The fitted law of one network's ties, whether it has one mode or two."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from affinet._numerics.compilation import kernel
+from affinet.blockmodel.values import ValueScale
+from affinet.data.matrices import entry_rows
+from affinet.data.validated import Adjacency, TwoMode
+
+# The larger, the longer a chance follows its rate before it bends towards 1.
+_SHARPNESS = 3
+
+Dyads = tuple[np.ndarray, np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class TieModel:
+    """A dyad's rate is θ[i] θ′[j] τ[i] · α · τ′[j]. No array of all dyads is formed.
+
+    ``senders`` and ``receivers`` are the memberships τ and τ′ of the rows and of the columns.
+    """
+
+    network: Adjacency | TwoMode
+    senders: sparse.csr_array
+    receivers: sparse.csr_array
+    connectivity: np.ndarray
+    propensities: tuple[np.ndarray, np.ndarray] | None
+    value_locations: np.ndarray | None
+    value_spread: float
+
+    def rates(self, dyads: Dyads) -> np.ndarray:
+        rates = self._averaged(self.connectivity, dyads)
+        if self.propensities is not None:
+            rates *= self.propensities[0][dyads[0]] * self.propensities[1][dyads[1]]
+        if isinstance(self.network, Adjacency):
+            rates[dyads[0] == dyads[1]] = 0
+        return rates
+
+    def means(self, rates: np.ndarray) -> np.ndarray:
+        """The expected count, or the chance of a tie, at each rate."""
+        if self.network.family == "poisson":
+            return rates
+        return rates.clip(max=1) if self.propensities is None else saturated(rates)
+
+    def typical_values(self, dyads: Dyads) -> np.ndarray:
+        """The median value of a weighted tie on each dyad."""
+        assert self.value_locations is not None
+        return self.value_scale.values_at(self._averaged(self.value_locations, dyads))
+
+    @cached_property
+    def value_scale(self) -> ValueScale:
+        assert self.value_locations is not None
+        ties = self.network.ties
+        locations = self._averaged(self.value_locations, (entry_rows(ties), ties.indices))
+        return ValueScale(ties.data, locations, self.value_spread)
+
+    def describe(self) -> str:
+        family = self.network.family
+        name = family if family == "weighted" else family.capitalize()
+        return name if self.propensities is None else f"{name}, degree-corrected"
+
+    def _averaged(self, by_blocks: np.ndarray, dyads: Dyads) -> np.ndarray:
+        sources, targets = (np.asarray(ends, np.int32) for ends in dyads)
+        rows = _parts(self.senders), _parts(self.receivers)
+        return _bilinear(rows[0], np.array(by_blocks, order="C"), rows[1], sources, targets)
+
+
+def saturated(rates: np.ndarray) -> np.ndarray:
+    """A chance that equals a small rate and rises towards 1, since hubs' rates can exceed it."""
+    return rates / (1 + rates**_SHARPNESS) ** (1 / _SHARPNESS)
+
+
+def listed_dyads(matrix: sparse.csr_array, directed: bool) -> Dyads:
+    """The matrix's entries, an undirected one only once."""
+    sources, targets = entry_rows(matrix), matrix.indices
+    once = slice(None) if directed else sources < targets
+    return sources[once], targets[once]
+
+
+def _parts(tau: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    return np.asarray(tau.indptr, np.int32), np.asarray(tau.indices, np.int32), tau.data
+
+
+@kernel
+def _bilinear(
+    senders: tuple,
+    by_blocks: np.ndarray,
+    receivers: tuple,
+    sources: np.ndarray,
+    targets: np.ndarray,
+) -> np.ndarray:
+    """τ[i] · by_blocks · τ′[j] for each dyad, from the rows' starts, blocks and shares."""
+    starts, blocks, shares = senders
+    other_starts, other_blocks, other_shares = receivers
+    found = np.empty(len(sources))
+    for dyad in range(len(sources)):
+        source, target, total = sources[dyad], targets[dyad], 0.0
+        for own in range(starts[source], starts[source + 1]):
+            received = 0.0
+            for other in range(other_starts[target], other_starts[target + 1]):
+                received += by_blocks[blocks[own], other_blocks[other]] * other_shares[other]
+            total += shares[own] * received
+        found[dyad] = total
+    return found

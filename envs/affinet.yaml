@@ -15,6 +15,7 @@ dependencies:
   - platformdirs >=4.3
   - psutil >=5.9
   - scipy >=1.14
+  - seaborn-base >=0.13.2
   - tabulate >=0.9
   - threadpoolctl >=3.5
   - tqdm >=4.66

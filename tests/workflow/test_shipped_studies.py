@@ -103,5 +103,5 @@ def test_an_edit_reruns_only_what_depends_on_it(
 def test_the_conda_environment_has_the_packages_requirements():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     listed = yaml.safe_load((ROOT / "envs/affinet.yaml").read_text())["dependencies"]
-    conda = {entry.replace(" ", "").replace("matplotlib-base", "matplotlib") for entry in listed}
+    conda = {entry.replace(" ", "").replace("-base>", ">") for entry in listed}
     assert set(project["dependencies"]) <= conda

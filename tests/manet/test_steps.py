@@ -7,16 +7,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, special, stats
 
+from affinet._numerics.draws import uniform_streams, uniforms
 from affinet._numerics.lanes import load, store
+from affinet._numerics.normal import positive_normal, probit
 from affinet.data.attendance import as_attendance
-from affinet.manet.design import design_of
 from affinet.manet.priors import Priors
+from affinet.manet.regressors import regressors_of
 from affinet.manet.sampler.allocation import list_heirs
-from affinet.manet.sampler.cells import group_data
 from affinet.manet.sampler.chain import Chain, Target
+from affinet.manet.sampler.grouping import group_data
 from affinet.manet.sampler.matching import match, new_matching
-from affinet.manet.sampler.normal import positive_normal, probit
-from affinet.manet.sampler.streams import uniform_streams, uniforms
 from affinet.manet.sampler.tempering import has_nested_parents
 from tests.manet import naive
 
@@ -90,7 +90,7 @@ def test_matching_is_as_cheap_as_scipys(size, seed, distinct_costs):
 def advanced_chain(attendance, n_clusters, sampler, sweeps, **covariates):
     data = as_attendance(attendance, **covariates)
     heirs = list_heirs(n_clusters, True, np.ones(n_clusters + 1))
-    target = Target(group_data(data, design_of(data), "min"), heirs, Priors(), "min", sampler)
+    target = Target(group_data(data, regressors_of(data), "min"), heirs, Priors(), "min", sampler)
     chain = Chain(target, np.random.default_rng(0))
     chain.move_to(chain.random_position())
     chain.begin(burn_in=sweeps)
@@ -106,7 +106,7 @@ def test_the_tally_equals_a_recount(n_actors, n_events, n_clusters, seed):
     chain = advanced_chain(attendance, n_clusters, "exact", 7, actors=actors)
     allocation, tally, _ = chain.replicas[0]
     heirs = allocation.drawn[:n_actors]
-    groups = np.searchsorted(chain.cells.group_starts, np.arange(n_actors), side="right") - 1
+    groups = np.searchsorted(chain.outcomes.group_starts, np.arange(n_actors), side="right") - 1
     expected = np.zeros((groups.max() + 1, 2**n_clusters, 2, n_events))
     observed = attendance[chain.target.grouping.actor_order]
     np.add.at(expected, (groups, heirs), np.stack([observed == 1, observed == 0], axis=1))

@@ -10,13 +10,13 @@ from affinet.checks import counts, one_of, whole_number
 from affinet.data.attendance import as_attendance
 from affinet.data.validated import Attendance
 from affinet.errors import InputError
-from affinet.manet.design import design_of
 from affinet.manet.heirs import MAX_CLUSTERS
 from affinet.manet.priors import Priors, as_priors
+from affinet.manet.regressors import regressors_of
 from affinet.manet.result import ManetFit
 from affinet.manet.sampler.allocation import list_heirs
-from affinet.manet.sampler.cells import group_data
 from affinet.manet.sampler.chain import Target
+from affinet.manet.sampler.grouping import group_data
 from affinet.manet.sampler.sampling import WARM_UP_SWEEPS, Posterior, Schedule, sample
 
 # An actor's outcomes are counted in 16 bits.
@@ -89,7 +89,7 @@ def fit_manet(
     data = as_attendance(attendance, actors, events)
     _check_size(data, candidates[-1], schedule.chains)
 
-    design = design_of(data)
+    design = regressors_of(data)
     grouping = group_data(data, design, combine)
     heirs = {k: list_heirs(k, overlap, priors.concentrations(k)) for k in candidates}
     report = _reporter(

@@ -11,8 +11,8 @@ from affinet.checks import one_of
 from affinet.data.attendance import as_attendance
 from affinet.data.validated import Attendance
 from affinet.errors import InputError
-from affinet.manet.design import design_of
 from affinet.manet.heirs import MAX_CLUSTERS, heir_parents
+from affinet.manet.regressors import regressors_of
 
 COMBINE = {"min": np.min, "max": np.max}
 
@@ -20,7 +20,7 @@ COMBINE = {"min": np.min, "max": np.max}
 _BATCH = 2**18
 
 
-class Model:
+class Parameters:
     """Checked parameters for the actors, events and covariates of ``data``."""
 
     def __init__(
@@ -34,8 +34,8 @@ class Model:
         one_of("combine", combine, tuple(COMBINE))
         self.combine = COMBINE[combine]
         self.shape = data.values.shape
-        self.design = design_of(data)
-        if self.design is None:
+        self.regressors = regressors_of(data)
+        if self.regressors is None:
             if attendance is None or coefficients is not None:
                 raise InputError("Without covariates, give attendance and no coefficients.")
             self.values = parents_matrix("attendance", attendance)
@@ -47,16 +47,16 @@ class Model:
             if coefficients is None or attendance is not None:
                 raise InputError("With covariates, give coefficients and no attendance.")
             self.values = parents_matrix("coefficients", coefficients)
-            if self.values.shape[1] != len(self.design.names):
+            if self.values.shape[1] != len(self.regressors.names):
                 raise InputError(
-                    f"coefficients needs {len(self.design.names)} columns "
-                    f"({', '.join(self.design.names)}), not {self.values.shape[1]}."
+                    f"coefficients needs {len(self.regressors.names)} columns "
+                    f"({', '.join(self.regressors.names)}), not {self.values.shape[1]}."
                 )
-        self.parents = heir_parents(len(self.values))
+        self.held = heir_parents(len(self.values))
         self.weights = _numbers("weights", weights)
-        if self.weights.shape != (len(self.parents),):
+        if self.weights.shape != (len(self.held),):
             raise InputError(
-                f"{len(self.values)} clusters have {len(self.parents)} heirs, "
+                f"{len(self.values)} clusters have {len(self.held)} heirs, "
                 f"but there are {self.weights.size} weights."
             )
         if self.weights.min() < 0 or abs(self.weights.sum() - 1) > 1e-6:
@@ -71,11 +71,11 @@ class Model:
         if heir == 0:
             return np.zeros(self.shape[1])
         combined = self._combined(heir, actors)
-        return combined if self.design is None else special.ndtr(combined)
+        return combined if self.regressors is None else special.ndtr(combined)
 
     def log_probabilities(self, heir: int, actors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """log π* and log(1 - π*). A probit keeps both finite, however far in its tails."""
-        if heir == 0 or self.design is None:
+        if heir == 0 or self.regressors is None:
             chances = self.probabilities(heir, actors)
             return np.log(chances), np.log1p(-chances)
         predictors = self._combined(heir, actors)
@@ -83,13 +83,13 @@ class Model:
 
     def _combined(self, heir: int, actors: np.ndarray) -> np.ndarray:
         """The heir's probabilities or, with covariates, its predictors."""
-        values = self.values[self.parents[heir]]
-        if self.design is None:
+        values = self.values[self.held[heir]]
+        if self.regressors is None:
             return self.combine(values, axis=0)
-        ends = np.cumsum([self.design.n_intercepts, self.design.actor_values.shape[1]])
+        ends = np.cumsum([self.regressors.n_intercepts, self.regressors.actor_values.shape[1]])
         intercepts, of_actors, of_events = np.split(values, ends, axis=1)
-        event_effects = intercepts + of_events @ self.design.event_values.T
-        actor_effects = of_actors @ self.design.actor_values[actors].T
+        event_effects = intercepts + of_events @ self.regressors.event_values.T
+        actor_effects = of_actors @ self.regressors.actor_values[actors].T
         predictors = actor_effects[:, :, None] + event_effects[:, None, :]
         return self.combine(predictors, axis=0)
 
@@ -125,13 +125,13 @@ def heir_posterior(
     ``observed`` is the n × d attendance matrix. The rest is as in ``simulate_manet``.
     """
     data = as_attendance(observed, actors, events)
-    model = Model(data, weights, attendance, coefficients, combine)
-    joint = np.empty((len(data.actors), len(model.weights)))
+    known = Parameters(data, weights, attendance, coefficients, combine)
+    joint = np.empty((len(data.actors), len(known.weights)))
     with np.errstate(divide="ignore"):
-        for batch in model.batches(np.arange(len(joint))):
+        for batch in known.batches(np.arange(len(joint))):
             outcomes = data.values[batch]
-            for heir, weight in enumerate(model.weights):
-                logs = model.log_probabilities(heir, batch)
+            for heir, weight in enumerate(known.weights):
+                logs = known.log_probabilities(heir, batch)
                 terms = np.select([outcomes == 1, outcomes == 0], logs, 0.0)
                 joint[batch, heir] = np.log(weight) + terms.sum(axis=1)
     impossible = np.isneginf(joint).all(axis=1)

@@ -11,7 +11,7 @@ from affinet.checks import generator, whole_number
 from affinet.data.attendance import as_attendance
 from affinet.data.validated import Attendance
 from affinet.errors import InputError
-from affinet.manet.model import Model, parents_matrix
+from affinet.manet.model import Parameters, parents_matrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,10 +63,10 @@ def simulate_manet(
         raise InputError(f"missing must be at least 0 and below 1, not {missing!r}.")
     n_events = _count_events(n_actors, attendance, coefficients, actors, events)
     data = as_attendance(np.zeros((n_actors, n_events), np.int8), actors, events)
-    model = Model(data, weights, attendance, coefficients, combine)
+    known = Parameters(data, weights, attendance, coefficients, combine)
 
     rng = generator(seed)
-    heirs, outcomes = _draw(model, float if missing else np.int8, rng)
+    heirs, outcomes = _draw(known, float if missing else np.int8, rng)
     if missing:
         outcomes[rng.random(outcomes.shape) < missing] = np.nan
     return SimulatedManet(outcomes, heirs, actors, events)
@@ -77,8 +77,8 @@ def simulate_like(
 ) -> SimulatedManet:
     """Draw attendance with the labels, covariates and unobserved cells of ``data``."""
     values = parameters.get("attendance"), parameters.get("coefficients")
-    model, unobserved = Model(data, parameters["weights"], *values, combine), data.values < 0
-    heirs, outcomes = _draw(model, np.float32 if unobserved.any() else np.int8, rng)
+    known, unobserved = Parameters(data, parameters["weights"], *values, combine), data.values < 0
+    heirs, outcomes = _draw(known, np.float32 if unobserved.any() else np.int8, rng)
     actors, events = (
         None if coded is None else pd.DataFrame(coded.values, labels, list(coded.names), copy=True)
         for coded, labels in [
@@ -91,14 +91,16 @@ def simulate_like(
     return SimulatedManet(pd.DataFrame(outcomes, data.actors, data.events), heirs, actors, events)
 
 
-def _draw(model: Model, dtype: type, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def _draw(
+    known: Parameters, dtype: type, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
     """Each actor's heir, and the attendance."""
-    n_actors, n_events = model.shape
-    heirs: Any = rng.choice(len(model.weights), n_actors, p=model.weights / model.weights.sum())
-    outcomes: np.ndarray = np.empty(model.shape, dtype)
+    n_actors, n_events = known.shape
+    heirs: Any = rng.choice(len(known.weights), n_actors, p=known.weights / known.weights.sum())
+    outcomes: np.ndarray = np.empty(known.shape, dtype)
     for heir in np.unique(heirs):
-        for batch in model.batches(np.flatnonzero(heirs == heir)):
-            outcomes[batch] = rng.random((len(batch), n_events)) < model.probabilities(heir, batch)
+        for batch in known.batches(np.flatnonzero(heirs == heir)):
+            outcomes[batch] = rng.random((len(batch), n_events)) < known.probabilities(heir, batch)
     return heirs, outcomes
 
 

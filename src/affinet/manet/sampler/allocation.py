@@ -5,27 +5,23 @@ from typing import NamedTuple
 import numpy as np
 
 from affinet._numerics.compilation import step
-from affinet._numerics.lanes import (
-    LANES,
+from affinet._numerics.draws import draw_row
+from affinet._numerics.elementwise import (
+    Column,
     aligned_zeros,
     exp,
-    lane_sum,
-    load,
+    for_each,
     log,
     maximum,
     minimum,
     padded,
-    repeat,
-    store,
     where_less,
 )
-from affinet.manet.sampler.cells import ABSENT, ATTENDED, Cells
-from affinet.manet.sampler.streams import uniforms
+from affinet._numerics.tables import inner_products
+from affinet.manet.sampler.grouping import ABSENT, ATTENDED, Outcomes
 
 # Stands for log 0, but gives 0 when multiplied by a count of zero.
 IMPOSSIBLE = -1e200
-
-_ACTORS_IN_CACHE = 32
 
 
 class Heirs(NamedTuple):
@@ -80,9 +76,9 @@ def list_heirs(n_clusters: int, overlap: bool, concentrations: np.ndarray) -> He
     return Heirs(bits, alone, without, held.argmax(axis=1), pairs, concentration)
 
 
-def new_allocation(cells: Cells, heirs: Heirs) -> Allocation:
-    n_heirs, n_actors = len(heirs.bits), len(cells.idle)
-    log_chances = aligned_zeros(n_heirs, *cells.outcomes.shape[1:])
+def new_allocation(outcomes: Outcomes, heirs: Heirs) -> Allocation:
+    n_heirs, n_actors = len(heirs.bits), len(outcomes.idle)
+    log_chances = aligned_zeros(n_heirs, *outcomes.counts.shape[1:])
     # The minimum over no parents is 1. The empty heir's own likelihood does not use this row.
     log_chances[0, ABSENT] = IMPOSSIBLE
     return Allocation(
@@ -96,15 +92,15 @@ def new_allocation(cells: Cells, heirs: Heirs) -> Allocation:
     )
 
 
-def new_tally(cells: Cells, heirs: Heirs) -> Tally:
-    n_heirs, n_actors = len(heirs.bits), len(cells.outcomes)
-    group_sizes = np.diff(cells.group_starts)
+def new_tally(outcomes: Outcomes, heirs: Heirs) -> Tally:
+    n_heirs, n_actors = len(heirs.bits), len(outcomes.counts)
+    group_sizes = np.diff(outcomes.group_starts)
     pooled = (group_sizes >= n_heirs) | (len(group_sizes) == 1)
     n_rows = np.where(pooled, n_heirs, group_sizes)
     group = np.repeat(np.arange(len(group_sizes)), group_sizes)
-    place_in_group = np.arange(n_actors) - cells.group_starts[group]
+    place_in_group = np.arange(n_actors) - outcomes.group_starts[group]
     return Tally(
-        counts=np.zeros((n_rows.sum(), *cells.outcomes.shape[1:]), np.int32),
+        counts=np.zeros((n_rows.sum(), *outcomes.counts.shape[1:]), np.int32),
         sizes=np.zeros(n_rows.sum(), np.int64),
         heirs=np.zeros(n_rows.sum(), np.int64),
         groups=np.repeat(np.arange(len(group_sizes)), n_rows),
@@ -116,102 +112,84 @@ def new_tally(cells: Cells, heirs: Heirs) -> Tally:
 
 
 @step
+def _lower_chance(c: Column, log_chances: np.ndarray, heir: int, one: int, rest: int) -> None:
+    attend = minimum(log_chances[one, ATTENDED, c], log_chances[rest, ATTENDED, c])
+    stay = maximum(log_chances[one, ABSENT, c], log_chances[rest, ABSENT, c])
+    log_chances[heir, ATTENDED, c], log_chances[heir, ABSENT, c] = attend, stay
+
+
+@step
 def inherit(heirs: Heirs, log_chances: np.ndarray) -> None:
     """π* = min π: fill in each heir's chances from those of the single-parent heirs."""
     for heir in range(1, len(heirs.bits)):
         parent = heirs.first_parent[heir]
         one, rest = heirs.alone[parent], heirs.without[heir, parent]
-        if rest == 0:
-            continue
-        for c in range(0, log_chances.shape[2], LANES):
-            attend = minimum(
-                load(log_chances, (one, ATTENDED, c)), load(log_chances, (rest, ATTENDED, c))
-            )
-            stay = maximum(
-                load(log_chances, (one, ABSENT, c)), load(log_chances, (rest, ABSENT, c))
-            )
-            store(log_chances, (heir, ATTENDED, c), attend)
-            store(log_chances, (heir, ABSENT, c), stay)
+        if rest != 0:
+            for_each(_lower_chance, log_chances.shape[2], log_chances, heir, one, rest)
 
 
 @step
-def score_group(cells: Cells, group: int, allocation: Allocation) -> None:
+def score_group(outcomes: Outcomes, group: int, allocation: Allocation) -> None:
     """log f(y | heir) for one group's actors, left in ``allocation.probabilities``."""
-    outcomes, log_chances = cells.outcomes, allocation.log_chances
-    scores, last = allocation.probabilities, len(log_chances) - 1
-    end = cells.group_starts[group + 1]
-    for batch in range(cells.group_starts[group], end, _ACTORS_IN_CACHE):
-        # Three heirs at a time share each load of the outcomes.
-        for first in range(1, last + 1, 3):
-            second, third = min(first + 1, last), min(first + 2, last)
-            for actor in range(batch, min(batch + _ACTORS_IN_CACHE, end)):
-                of_first = of_second = of_third = repeat(0.0)
-                for c in range(0, outcomes.shape[2], LANES):
-                    for outcome in range(2):
-                        count = load(outcomes, (actor, outcome, c))
-                        of_first += count * load(log_chances, (first, outcome, c))
-                        of_second += count * load(log_chances, (second, outcome, c))
-                        of_third += count * load(log_chances, (third, outcome, c))
-                scores[first, actor] = lane_sum(of_first)
-                scores[second, actor] = lane_sum(of_second)
-                scores[third, actor] = lane_sum(of_third)
+    start, stop = outcomes.group_starts[group], outcomes.group_starts[group + 1]
+    log_chances, scores = allocation.log_chances[1:], allocation.probabilities[1:]
+    inner_products(log_chances, outcomes.counts, start, stop, scores)
 
 
 @step
-def apply_bayes_rule(cells: Cells, allocation: Allocation, power: float) -> None:
-    """Turn the scores into P(z* | y, θ), eight actors at a time."""
+def _log_of(heir: Column, weights: np.ndarray, log_weights: np.ndarray) -> None:
+    log_weights[heir] = log(weights[heir])
+
+
+@step
+def _bayes_rule(actor: Column, idle: np.ndarray, allocation: Allocation, power: float) -> None:
+    """P(z* = h | y, θ) ∝ α*[h] f(y | h)^power. The empty heir's f is 1 for the idle, else 0."""
     table, log_weights = allocation.probabilities, allocation.log_weights
-    for heir in range(0, len(log_weights), LANES):
-        store(log_weights, (heir,), log(load(allocation.weights, (heir,))))
-    empty_allowed = 1.0 if allocation.weights[0] > 0 else 0.0
-    for i in range(0, table.shape[1], LANES):
-        may_be_empty = load(cells.idle, (i,)) * empty_allowed
-        peak = where_less(0.0, may_be_empty, log_weights[0], IMPOSSIBLE)
-        for heir in range(1, len(table)):
-            peak = maximum(peak, power * load(table, (heir, i)) + log_weights[heir])
+    may_be_empty = idle[actor] * (1.0 if allocation.weights[0] > 0 else 0.0)
+    peak = where_less(0.0, may_be_empty, log_weights[0], IMPOSSIBLE)
+    for heir in range(1, len(table)):
+        peak = maximum(peak, power * table[heir, actor] + log_weights[heir])
 
-        total = where_less(0.0, may_be_empty, exp(log_weights[0] - peak), 0.0)
-        store(table, (0, i), total)
-        for heir in range(1, len(table)):
-            joint = exp(power * load(table, (heir, i)) + log_weights[heir] - peak)
-            store(table, (heir, i), joint)
-            total += joint
+    table[0, actor] = evidence = where_less(0.0, may_be_empty, exp(log_weights[0] - peak), 0.0)
+    for heir in range(1, len(table)):
+        table[heir, actor] = joint = exp(power * table[heir, actor] + log_weights[heir] - peak)
+        evidence += joint
 
-        store(allocation.log_likelihoods, (i,), peak + log(total))
-        scale = 1.0 / total
-        for heir in range(len(table)):
-            store(table, (heir, i), load(table, (heir, i)) * scale)
+    allocation.log_likelihoods[actor] = peak + log(evidence)
+    scale = 1.0 / evidence
+    for heir in range(len(table)):
+        table[heir, actor] *= scale
+
+
+@step
+def apply_bayes_rule(outcomes: Outcomes, allocation: Allocation, power: float) -> None:
+    """Turn the scores into each actor's heir probabilities."""
+    for_each(_log_of, len(allocation.weights), allocation.weights, allocation.log_weights)
+    for_each(_bayes_rule, len(outcomes.idle), outcomes.idle, allocation, power)
 
 
 @step
 def draw_heirs(allocation: Allocation, streams: np.ndarray) -> None:
-    """Draw each actor's heir in proportion to their column of the probabilities."""
-    table = allocation.probabilities
-    for i in range(0, table.shape[1], LANES):
-        total = drawn = repeat(0.0)
-        for heir in range(len(table)):
-            total += load(table, (heir, i))
-        remaining = uniforms(streams) * total
-        for heir in range(len(table)):
-            drawn = where_less(remaining, 0.0, drawn, heir)
-            remaining -= load(table, (heir, i))
-        store(allocation.drawn, (i,), drawn)
+    """z* | y, θ, for each actor."""
+    for_each(draw_row, len(allocation.drawn), allocation.probabilities, streams, allocation.drawn)
 
 
 @step
-def _count(cells: Cells, tally: Tally, actor: int, heir: int, sign: int) -> None:
+def _add_outcomes(c: Column, counts: np.ndarray, of_actor: np.ndarray, sign: int) -> None:
+    for outcome in range(2):
+        counts[outcome, c] = counts[outcome, c] + sign * of_actor[outcome, c]
+
+
+@step
+def _count(outcomes: Outcomes, tally: Tally, actor: int, heir: int, sign: int) -> None:
     row = tally.first_row[actor] + heir * tally.stride[actor]
     tally.sizes[row] += sign
     tally.heirs[row] = heir
-    for c in range(0, tally.counts.shape[2], LANES):
-        for outcome in range(2):
-            change = sign * load(cells.outcomes, (actor, outcome, c))
-            place = (row, outcome, c)
-            store(tally.counts, place, load(tally.counts, place) + change)
+    for_each(_add_outcomes, tally.counts.shape[2], tally.counts[row], outcomes.counts[actor], sign)
 
 
 @step
-def update_tally(cells: Cells, allocation: Allocation, tally: Tally) -> None:
+def update_tally(outcomes: Outcomes, allocation: Allocation, tally: Tally) -> None:
     """Recount only the actors who changed heir."""
     # Listing them first avoids a branch that the processor cannot predict.
     n_movers = 0
@@ -222,9 +200,9 @@ def update_tally(cells: Cells, allocation: Allocation, tally: Tally) -> None:
         actor = tally.movers[mover]
         old, new = tally.counted_in[actor], allocation.drawn[actor]
         if old >= 0:
-            _count(cells, tally, actor, old, -1)
+            _count(outcomes, tally, actor, old, -1)
             allocation.sizes[old] -= 1
-        _count(cells, tally, actor, new, 1)
+        _count(outcomes, tally, actor, new, 1)
         allocation.sizes[new] += 1
         tally.counted_in[actor] = new
 

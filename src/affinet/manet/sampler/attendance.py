@@ -3,32 +3,24 @@
 There is one group, so row h of the tally is heir h.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from affinet._numerics.compilation import step
-from affinet._numerics.lanes import (
-    LANES,
-    Lanes,
-    lane_max,
-    lane_sum,
-    load,
+from affinet._numerics.draws import slice_draw
+from affinet._numerics.elementwise import (
+    Column,
+    Value,
+    constant,
+    for_each,
     log,
     maximum,
     minimum,
-    repeat,
-    store,
-    where_less,
+    total,
 )
 from affinet.manet.sampler.allocation import Heirs, Tally, inherit
-from affinet.manet.sampler.cells import ABSENT, ATTENDED
-from affinet.manet.sampler.streams import uniforms
-
-# After this many rejections the interval is narrower than a double can tell.
-_MAX_SHRINKS = 200
-# At 1 itself, a Beta prior can have an infinite density that a chain would never leave.
-_BELOW_ONE = 1 - 2.0**-52
+from affinet.manet.sampler.grouping import ABSENT, ATTENDED
 
 
 class Slice(NamedTuple):
@@ -48,59 +40,67 @@ class Conjugate(NamedTuple):
 
 
 @step
-def tabulate_probabilities(
-    parents: Slice | Conjugate, group: int, heirs: Heirs, log_chances: np.ndarray
-) -> None:
-    """log π and log(1 - π) of each parent."""
-    for parent in range(len(parents.values)):
-        for j in range(0, log_chances.shape[2], LANES):
-            chance = load(parents.values, (parent, j))
-            store(log_chances, (heirs.alone[parent], ATTENDED, j), log(chance))
-            store(log_chances, (heirs.alone[parent], ABSENT, j), log(1.0 - chance))
+def _take_logs(event: Column, chances: np.ndarray, log_chances: np.ndarray) -> None:
+    chance = chances[event]
+    log_chances[ATTENDED, event], log_chances[ABSENT, event] = log(chance), log(1.0 - chance)
 
 
 @step
-def _log_conditional(
-    log_attend: Lanes,
-    log_stay: Lanes,
-    parent: int,
-    j: int,
-    prior: tuple[float, float],
-    power: float,
-    heirs: Heirs,
-    tally: Tally,
-    log_chances: np.ndarray,
-) -> Lanes:
-    """The log density of π[parent, j] given all else: a Beta density in pieces.
+def tabulate_probabilities(
+    sampler: Slice | Conjugate, group: int, heirs: Heirs, log_chances: np.ndarray
+) -> None:
+    """log π and log(1 - π) of each parent."""
+    for parent in range(len(sampler.values)):
+        chances = sampler.values[parent]
+        for_each(_take_logs, len(chances), chances, log_chances[heirs.alone[parent]])
+
+
+@step
+def _log_conditional(log_attend: Value, log_stay: Value, given: Any) -> Value:
+    """The log density of one parent's π at one event, given all else: a Beta density in pieces.
 
     An heir's outcomes bear on it only while it is below that heir's other parents.
     """
-    density = repeat(0.0)
-    for heir in range(1, len(heirs.bits)):
-        rest = heirs.without[heir, parent]
+    event, without, counts, log_chances, prior, power = given
+    likelihood = constant(0.0)
+    for heir in range(1, len(without)):
+        rest = without[heir]
         if rest >= 0:
-            attend = minimum(log_attend, load(log_chances, (rest, ATTENDED, j)))
-            stay = maximum(log_stay, load(log_chances, (rest, ABSENT, j)))
-            density += load(tally.counts, (heir, ATTENDED, j)) * attend
-            density += load(tally.counts, (heir, ABSENT, j)) * stay
-    return power * density + (prior[0] - 1) * log_attend + (prior[1] - 1) * log_stay
+            attend = minimum(log_attend, log_chances[rest, ATTENDED, event])
+            stay = maximum(log_stay, log_chances[rest, ABSENT, event])
+            likelihood += counts[heir, ATTENDED, event] * attend
+            likelihood += counts[heir, ABSENT, event] * stay
+    return power * likelihood + (prior[0] - 1) * log_attend + (prior[1] - 1) * log_stay
 
 
 @step
-def _log_likelihood(tally: Tally, log_chances: np.ndarray) -> float:
-    """log f(y | z*, π)."""
-    total = repeat(0.0)
+def _log_conditional_at(chance: Value, given: Any) -> Value:
+    return _log_conditional(log(chance), log(1.0 - chance), given)
+
+
+@step
+def _draw_chance(
+    event: Column, chances: np.ndarray, own_logs: np.ndarray, rest: Any, streams: np.ndarray
+) -> None:
+    given = (event, *rest)
+    height = _log_conditional(own_logs[ATTENDED, event], own_logs[ABSENT, event], given)
+    chances[event] = slice_draw(_log_conditional_at, given, chances[event], height, streams)
+    _take_logs(event, chances, own_logs)
+
+
+@step
+def _log_likelihood(event: Column, counts: np.ndarray, log_chances: np.ndarray) -> Value:
+    """log f(y | z*, π) at one event."""
+    result = constant(0.0)
     for heir in range(1, len(log_chances)):
         for outcome in range(2):
-            for j in range(0, log_chances.shape[2], LANES):
-                place = (heir, outcome, j)
-                total += load(tally.counts, place) * load(log_chances, place)
-    return lane_sum(total)
+            result += counts[heir, outcome, event] * log_chances[heir, outcome, event]
+    return result
 
 
 @step
 def slice_sample(
-    parents: Slice,
+    sampler: Slice,
     heirs: Heirs,
     tally: Tally,
     log_chances: np.ndarray,
@@ -108,36 +108,19 @@ def slice_sample(
     tuning: int,
     rng: np.random.Generator,
 ) -> float:
-    """Neal's (2003) slice sampler, shrinking from (0, 1). Events are independent: eight at once."""
-    for parent in range(len(parents.values)):
-        alone = heirs.alone[parent]
-        for j in range(0, log_chances.shape[2], LANES):
-            given = (parent, j, parents.prior, power, heirs, tally, log_chances)
-            current = chosen = load(parents.values, (parent, j))
-            log_attend = load(log_chances, (alone, ATTENDED, j))
-            log_stay = load(log_chances, (alone, ABSENT, j))
-            level = _log_conditional(log_attend, log_stay, *given) + log(uniforms(parents.streams))
-            low, high, searching = repeat(0.0), repeat(_BELOW_ONE), repeat(1.0)
-            for _ in range(_MAX_SHRINKS):
-                candidate = low + uniforms(parents.streams) * (high - low)
-                density = _log_conditional(log(candidate), log(1.0 - candidate), *given)
-                found = where_less(level, density, searching, 0.0)
-                chosen = where_less(0.0, found, candidate, chosen)
-                searching -= found
-                if lane_max(searching) == 0:
-                    break
-                low = where_less(candidate, current, candidate, low)
-                high = where_less(candidate, current, high, candidate)
-            store(parents.values, (parent, j), chosen)
-            store(log_chances, (alone, ATTENDED, j), log(chosen))
-            store(log_chances, (alone, ABSENT, j), log(1.0 - chosen))
+    """Draw each parent's π in turn. Given z* and the other parents, its events are independent."""
+    n_events = log_chances.shape[2]
+    for parent in range(len(sampler.values)):
+        chances, own_logs = sampler.values[parent], log_chances[heirs.alone[parent]]
+        rest = (heirs.without[:, parent], tally.counts, log_chances, sampler.prior, power)
+        for_each(_draw_chance, n_events, chances, own_logs, rest, sampler.streams)
         inherit(heirs, log_chances)
-    return _log_likelihood(tally, log_chances)
+    return total(for_each(_log_likelihood, n_events, tally.counts, log_chances))
 
 
 @step
 def draw_conjugate(
-    parents: Conjugate,
+    sampler: Conjugate,
     heirs: Heirs,
     tally: Tally,
     log_chances: np.ndarray,
@@ -149,10 +132,10 @@ def draw_conjugate(
 
     It is not exact, because s depends on the very π that is drawn as if s were fixed.
     """
-    values, counts = parents.values, parents.counts
+    values, counts = sampler.values, sampler.counts
     for j in range(values.shape[1]):
         for parent in range(len(values)):
-            counts[parent, ATTENDED], counts[parent, ABSENT] = parents.prior
+            counts[parent, ATTENDED], counts[parent, ABSENT] = sampler.prior
         for heir in range(1, len(heirs.bits)):
             lowest = heirs.first_parent[heir]
             for parent in range(lowest + 1, len(values)):

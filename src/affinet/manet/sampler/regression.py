@@ -1,4 +1,4 @@
-"""The probit regression of manet+cov, without its design matrix X.
+"""The probit regression of manet+cov, without its matrix X.
 
 A predictor η is an actor effect plus an event effect. So X'v and X'WX follow from sums of v and
 W over groups and over classes, and the n·d rows of X are never formed.
@@ -9,23 +9,26 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from affinet._numerics.compilation import step
-from affinet._numerics.lanes import (
-    LANES,
-    Lanes,
+from affinet._numerics.elementwise import (
+    Column,
+    Value,
+    add_to,
     aligned_zeros,
-    lane_sum,
-    load,
+    constant,
+    for_each,
     minimum,
     padded,
-    repeat,
-    store,
+    running_sums,
+    total_at,
+    weighted_total,
     where_less,
 )
-from affinet.manet.design import Design
+from affinet._numerics.normal import probit
+from affinet._numerics.tables import clear
 from affinet.manet.priors import Priors
+from affinet.manet.regressors import Regressors
 from affinet.manet.sampler.allocation import Heirs, Tally
-from affinet.manet.sampler.cells import ABSENT, ATTENDED
-from affinet.manet.sampler.normal import probit
+from affinet.manet.sampler.grouping import ABSENT, ATTENDED
 
 
 class Regression(NamedTuple):
@@ -39,69 +42,84 @@ class Regression(NamedTuple):
     event_effects: np.ndarray  # parents × classes: μ + γ·w
     # Sums of a value over cells, first plain and then times each actor covariate.
     class_sums: np.ndarray  # parents × (1 + actor covariates) × classes
-    group_sums: np.ndarray  # parents × groups × lanes, which are added up only when needed
+    group_sums: np.ndarray  # parents × groups, of running sums
 
 
-def new_regression(design: Design, n_clusters: int, priors: Priors) -> Regression:
-    (n_groups, n_of_actors), (n_classes, n_of_events) = (
-        design.actor_values.shape,
-        design.event_values.shape,
-    )
+class Row(NamedTuple):
+    """A row of the tally: the actors of one group who are in one heir."""
+
+    bits: int  # of the heir
+    group: int
+    counts: np.ndarray  # (ATTENDED, ABSENT) × classes
+
+
+def new_regression(regressors: Regressors, n_clusters: int, priors: Priors) -> Regression:
+    n_groups, n_of_actors = regressors.actor_values.shape
+    n_classes, n_of_events = regressors.event_values.shape
+    widths = [regressors.n_intercepts, n_of_actors, n_of_events]
     variances = [priors.intercept_variance, priors.actor_variance, priors.event_variance]
     return Regression(
-        actor_values=np.ascontiguousarray(design.actor_values),
-        event_values=np.ascontiguousarray(design.event_values),
-        intercept_of=np.arange(n_classes) % design.n_intercepts,
-        prior_precision=1 / np.repeat(variances, [design.n_intercepts, n_of_actors, n_of_events]),
+        actor_values=np.ascontiguousarray(regressors.actor_values),
+        event_values=np.ascontiguousarray(regressors.event_values),
+        intercept_of=np.arange(n_classes) % regressors.n_intercepts,
+        prior_precision=1 / np.repeat(variances, widths),
         actor_effects=np.zeros((n_clusters, n_groups)),
         event_effects=aligned_zeros(n_clusters, padded(n_classes)),
         class_sums=aligned_zeros(n_clusters, 1 + n_of_actors, padded(n_classes)),
-        group_sums=aligned_zeros(n_clusters, n_groups, LANES),
+        group_sums=running_sums(n_clusters, n_groups),
     )
 
 
-def new_arrows(design: Design, n_clusters: int) -> np.ndarray:
-    """Room for a precision matrix per parent, in the storage of ``affinet.manet.sampler.arrow``."""
-    return np.zeros((n_clusters, 1 + len(design.names) - design.n_intercepts, len(design.names)))
+def new_arrows(regressors: Regressors, n_clusters: int) -> np.ndarray:
+    """Room for a precision matrix per parent, in the storage of ``arrow``."""
+    size = len(regressors.names)
+    return np.zeros((n_clusters, 1 + size - regressors.n_intercepts, size))
 
 
 @step
-def _first_columns(model: Regression) -> tuple[int, int]:
+def _first_columns(regression: Regression) -> tuple[int, int]:
     """Where β and γ start among a parent's coefficients."""
-    of_events = len(model.prior_precision) - model.event_values.shape[1]
-    return of_events - model.actor_values.shape[1], of_events
+    of_events = len(regression.prior_precision) - regression.event_values.shape[1]
+    return of_events - regression.actor_values.shape[1], of_events
 
 
 @step
-def set_effects(model: Regression, coefficients: np.ndarray) -> None:
+def set_effects(regression: Regression, coefficients: np.ndarray) -> None:
     """Compute the actor and event effects that these coefficients give."""
-    x, w = model.actor_values, model.event_values
-    beta, gamma = _first_columns(model)
+    x, w = regression.actor_values, regression.event_values
+    beta, gamma = _first_columns(regression)
     for parent in range(len(coefficients)):
         for group in range(len(x)):
             effect = 0.0
             for a in range(x.shape[1]):
                 effect += coefficients[parent, beta + a] * x[group, a]
-            model.actor_effects[parent, group] = effect
+            regression.actor_effects[parent, group] = effect
         for c in range(len(w)):
-            effect = coefficients[parent, model.intercept_of[c]]
+            effect = coefficients[parent, regression.intercept_of[c]]
             for e in range(w.shape[1]):
                 effect += coefficients[parent, gamma + e] * w[c, e]
-            model.event_effects[parent, c] = effect
+            regression.event_effects[parent, c] = effect
 
 
 @step
-def tabulate_probits(parents: Any, group: int, heirs: Heirs, log_chances: np.ndarray) -> None:
+def _take_probits(
+    c: Column, actor_effect: float, event_effects: np.ndarray, log_chances: np.ndarray
+) -> None:
+    log_attend, log_stay, _, _ = probit(actor_effect + event_effects[c])
+    log_chances[ATTENDED, c], log_chances[ABSENT, c] = log_attend, log_stay
+
+
+@step
+def tabulate_probits(sampler: Any, group: int, heirs: Heirs, log_chances: np.ndarray) -> None:
     """log Φ(η) and log Φ(-η) of each parent, for one group."""
-    model = parents.regression
+    regression = sampler.regression
     if group == 0:
-        set_effects(model, parents.values)
-    for parent in range(len(parents.values)):
-        for c in range(0, log_chances.shape[2], LANES):
-            predictor = model.actor_effects[parent, group] + load(model.event_effects, (parent, c))
-            log_attend, log_stay, _, _ = probit(predictor)
-            store(log_chances, (heirs.alone[parent], ATTENDED, c), log_attend)
-            store(log_chances, (heirs.alone[parent], ABSENT, c), log_stay)
+        set_effects(regression, sampler.values)
+    for parent in range(len(sampler.values)):
+        of_actors = regression.actor_effects[parent, group]
+        of_events = regression.event_effects[parent]
+        own_logs = log_chances[heirs.alone[parent]]
+        for_each(_take_probits, len(of_events), of_actors, of_events, own_logs)
 
 
 @step
@@ -111,103 +129,93 @@ def is_informative(tally: Tally, row: int) -> bool:
 
 
 @step
-def read_cells(
-    model: Regression, heirs: Heirs, tally: Tally, row: int, c: int
-) -> tuple[Lanes, Lanes, Lanes, Lanes]:
-    """For eight classes: the lowest η of the row's parents, whose it is (s), and the two counts."""
-    bits, group = heirs.bits[tally.heirs[row]], tally.groups[row]
-    lowest, owner = repeat(np.inf), repeat(0.0)
-    for parent in range(len(model.actor_effects)):
-        effect = model.actor_effects[parent, group] if bits >> parent & 1 else np.inf
-        predictor = effect + load(model.event_effects, (parent, c))
-        owner = where_less(predictor, lowest, parent, owner)
-        lowest = minimum(predictor, lowest)
-    attended, absent = load(tally.counts, (row, ATTENDED, c)), load(tally.counts, (row, ABSENT, c))
-    return lowest, owner, attended, absent
+def read_row(heirs: Heirs, tally: Tally, row: int) -> Row:
+    return Row(heirs.bits[tally.heirs[row]], tally.groups[row], tally.counts[row])
 
 
 @step
-def _share(value: Lanes, owner: Lanes, parent: int) -> Lanes:
+def lowest_predictor(c: Column, regression: Regression, row: Row) -> tuple[Value, Value]:
+    """The lowest η among the heir's parents, and the parent that owns it: the paper's s."""
+    lowest, owner = constant(np.inf), constant(0.0)
+    for parent in range(len(regression.actor_effects)):
+        effect = regression.actor_effects[parent, row.group] if row.bits >> parent & 1 else np.inf
+        predictor = effect + regression.event_effects[parent, c]
+        owner = where_less(predictor, lowest, parent, owner)
+        lowest = minimum(predictor, lowest)
+    return lowest, owner
+
+
+@step
+def _share(value: Value, owner: Value, parent: int) -> Value:
+    """The value if this parent is its owner, else 0."""
     return where_less(owner, parent, 0.0, where_less(parent, owner, 0.0, value))
 
 
 @step
-def _add(sums: np.ndarray, place: tuple[int, int, int], value: Lanes) -> None:
-    store(sums, place, load(sums, place) + value)
+def clear_sums(regression: Regression) -> None:
+    clear(regression.group_sums)
+    clear(regression.class_sums)
 
 
 @step
-def clear_sums(model: Regression) -> None:
-    for parent in range(len(model.group_sums)):
-        for group in range(model.group_sums.shape[1]):
-            store(model.group_sums, (parent, group, 0), 0.0)
-        for a in range(model.class_sums.shape[1]):
-            for c in range(0, model.class_sums.shape[2], LANES):
-                store(model.class_sums, (parent, a, c), 0.0)
-
-
-@step
-def add_value(model: Regression, value: Lanes, owner: Lanes, group: int, c: int) -> None:
-    """Add eight cells' values to the sums of the parents that own them."""
-    for parent in range(len(model.group_sums)):
+def add_value(c: Column, regression: Regression, group: int, value: Value, owner: Value) -> None:
+    """Add a cell's value to the sums of the parent that owns it."""
+    for parent in range(len(regression.group_sums)):
         share = _share(value, owner, parent)
-        _add(model.group_sums, (parent, group, 0), share)
-        _add(model.class_sums, (parent, 0, c), share)
+        add_to(regression.group_sums, parent, group, share)
+        regression.class_sums[parent, 0, c] += share
 
 
 @step
-def add_weight(model: Regression, weight: Lanes, owner: Lanes, group: int, c: int) -> None:
+def add_weight(c: Column, regression: Regression, group: int, weight: Value, owner: Value) -> None:
     """Like ``add_value``, with the further sums that X'WX needs."""
-    add_value(model, weight, owner, group, c)
-    for parent in range(len(model.group_sums)):
+    add_value(c, regression, group, weight, owner)
+    for parent in range(len(regression.group_sums)):
         share = _share(weight, owner, parent)
-        for a in range(model.actor_values.shape[1]):
-            _add(model.class_sums, (parent, 1 + a, c), share * model.actor_values[group, a])
+        for a in range(regression.actor_values.shape[1]):
+            regression.class_sums[parent, 1 + a, c] += share * regression.actor_values[group, a]
 
 
 @step
-def project_values(model: Regression, result: np.ndarray) -> None:
+def project_values(regression: Regression, result: np.ndarray) -> None:
     """X'v for each parent, from the values added."""
-    x, w = model.actor_values, model.event_values
-    beta, gamma = _first_columns(model)
+    x, w = regression.actor_values, regression.event_values
+    beta, gamma = _first_columns(regression)
     for parent in range(len(result)):
         for column in range(beta):
             result[parent, column] = 0.0
         for c in range(len(w)):
-            result[parent, model.intercept_of[c]] += model.class_sums[parent, 0, c]
+            result[parent, regression.intercept_of[c]] += regression.class_sums[parent, 0, c]
         for a in range(x.shape[1]):
-            totals = repeat(0.0)
-            for group in range(len(x)):
-                totals += load(model.group_sums, (parent, group, 0)) * x[group, a]
-            result[parent, beta + a] = lane_sum(totals)
+            result[parent, beta + a] = weighted_total(regression.group_sums[parent], x[:, a])
         for e in range(w.shape[1]):
             total = 0.0
             for c in range(len(w)):
-                total += model.class_sums[parent, 0, c] * w[c, e]
+                total += regression.class_sums[parent, 0, c] * w[c, e]
             result[parent, gamma + e] = total
 
 
 @step
-def project_weights(model: Regression, kept: float, arrows: np.ndarray) -> None:
+def project_weights(regression: Regression, kept: float, arrows: np.ndarray) -> None:
     """Add X'WX, from the weights added, to ``kept`` times each parent's matrix."""
-    x, w = model.actor_values, model.event_values
-    beta, gamma = _first_columns(model)
+    x, w = regression.actor_values, regression.event_values
+    beta, gamma = _first_columns(regression)
     for parent in range(len(arrows)):
-        arrow, sums = arrows[parent], model.class_sums[parent]
+        arrow, sums = arrows[parent], regression.class_sums[parent]
         for row in range(len(arrow)):
             for column in range(arrow.shape[1]):
                 arrow[row, column] *= kept
         for group in range(len(x)):
-            weight = lane_sum(load(model.group_sums, (parent, group, 0)))
+            weight = total_at(regression.group_sums[parent], group)
             for a in range(x.shape[1]):
                 for other in range(a + 1):
                     arrow[1 + a, beta + other] += weight * x[group, a] * x[group, other]
         for c in range(len(w)):
             for row in range(len(sums)):
-                arrow[row, model.intercept_of[c]] += sums[row, c]
+                arrow[row, regression.intercept_of[c]] += sums[row, c]
             for e in range(w.shape[1]):
                 row = len(sums) + e
-                arrow[row, model.intercept_of[c]] += sums[0, c] * w[c, e]
+                arrow[row, regression.intercept_of[c]] += sums[0, c] * w[c, e]
                 for a in range(x.shape[1]):
                     arrow[row, beta + a] += sums[1 + a, c] * w[c, e]
                 for other in range(e + 1):

@@ -85,7 +85,7 @@ def sample(
     advance(schedule.iterations)
 
     if target.combine == "max":
-        np.subtract(1 if target.grouping.design is None else 0, values, out=values)
+        np.subtract(1 if target.grouping.regressors is None else 0, values, out=values)
     probabilities = _heir_probabilities(chains)
     _number_from_largest(weights, values, probabilities)
     dic, dic_error = _dic(chains), _dic_error(chains)
@@ -118,22 +118,24 @@ def _automatic_thin(iterations: int, chains: int, numbers_per_draw: int) -> int:
 
 def _work_per_sweep(target: Target) -> int:
     """Roughly how many multiplications a sweep is worth."""
-    cells, n_heirs = target.grouping.cells, len(target.heirs.bits)
-    work = (cells.outcomes.size + 50 * len(cells.idle) + 500 * cells.outcomes.shape[2]) * n_heirs
-    if target.grouping.design is not None:
-        n_cells = len(cells.group_starts) * cells.outcomes.shape[2]
+    outcomes, n_heirs = target.grouping.outcomes, len(target.heirs.bits)
+    work = (
+        outcomes.counts.size + 50 * len(outcomes.idle) + 500 * outcomes.counts.shape[2]
+    ) * n_heirs
+    if target.grouping.regressors is not None:
+        n_cells = len(outcomes.group_starts) * outcomes.counts.shape[2]
         work += 500 * n_cells * target.n_clusters
         if target.sampler == "published":
-            work += 500 * int(cells.outcomes[0].sum()) * len(cells.outcomes)
+            work += 500 * int(outcomes.counts[0].sum()) * len(outcomes.counts)
     return work
 
 
 def _needs_tempering(chains: list[Chain]) -> bool:
     """Whether the pilots found nested clusters, in a fit small enough to take much longer."""
-    target, n_actors = chains[0].target, len(chains[0].cells.outcomes)
+    target, n_actors = chains[0].target, len(chains[0].outcomes.counts)
     if target.sampler != "exact" or _work_per_sweep(target) > _MOST_WORK_TO_TEMPER:
         return False
-    sizes = (chain.record.probabilities[:, :n_actors].sum(axis=1) for chain in chains)
+    sizes = (chain.ledger.probabilities[:, :n_actors].sum(axis=1) for chain in chains)
     return any(has_nested_parents(target.heirs, own) for own in sizes)
 
 
@@ -158,16 +160,16 @@ def _start_from_best_pilots(chains: list[Chain], advance: Callable[[int], None])
 def _reference(chains: list[Chain]) -> np.ndarray:
     """The best chain's memberships, parents × actors, with the largest parent first."""
     best = max(chains, key=Chain.mean_log_likelihood)
-    sums, held = best.record.probabilities, best.target.heirs.without >= 0
+    sums, held = best.ledger.probabilities, best.target.heirs.without >= 0
     memberships = np.array([sums[heirs].sum(axis=0) for heirs in held.T])
-    memberships[:, len(best.cells.outcomes) :] = 0
+    memberships[:, len(best.outcomes.counts) :] = 0
     return memberships[np.argsort(-memberships.sum(axis=1), kind="stable")]
 
 
 def _heir_probabilities(chains: list[Chain]) -> np.ndarray:
     target = chains[0].target
     order = target.grouping.actor_order
-    each = (chain.record.probabilities[:, : len(order)] for chain in chains)
+    each = (chain.ledger.probabilities[:, : len(order)] for chain in chains)
     sums = functools.reduce(np.add, each)
     probabilities = np.zeros((len(order), 2**target.n_clusters))
     probabilities[order[:, None], target.heirs.bits] = (sums / sums.sum(axis=0)).T

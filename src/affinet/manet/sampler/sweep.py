@@ -4,12 +4,9 @@ The four samplers differ only in the type that holds the parents' parameters. nu
 the skeleton once for each type in use, with that type's two steps.
 """
 
-from typing import Any
-
 import numpy as np
-from numba.extending import overload
 
-from affinet._numerics.compilation import kernel
+from affinet._numerics.compilation import kernel, step_by_type
 from affinet.manet.sampler.allocation import (
     Allocation,
     Heirs,
@@ -28,32 +25,17 @@ from affinet.manet.sampler.attendance import (
     slice_sample,
     tabulate_probabilities,
 )
-from affinet.manet.sampler.cells import Cells
+from affinet.manet.sampler.grouping import Outcomes
 from affinet.manet.sampler.hamiltonian import Hamiltonian, hamiltonian_step
 from affinet.manet.sampler.latent_normals import LatentNormals, draw_regressions
-from affinet.manet.sampler.record import Record, add_actors, keep_draw, relabel
+from affinet.manet.sampler.ledger import Ledger, add_actors, keep_draw, relabel
 from affinet.manet.sampler.regression import tabulate_probits
 from affinet.manet.sampler.trade import trade_weight
 
-Parents = Slice | Conjugate | Hamiltonian | LatentNormals
+Sampler = Slice | Conjugate | Hamiltonian | LatentNormals
 
 
-def _by_type_of_parents(steps: dict[type, Any]) -> Any:
-    """A step that is chosen while compiling, by the type of its first argument."""
-
-    def chosen(*arguments: Any) -> None:
-        raise NotImplementedError("This step exists only in compiled code.")
-
-    options: Any = {"error_model": "numpy", "_nrt": False, "forceinline": True}
-
-    @overload(chosen, strict=False, jit_options=options)
-    def choose(*arguments: Any) -> Any:
-        return steps[arguments[0].instance_class].py_func
-
-    return chosen
-
-
-_tabulate_parents = _by_type_of_parents(
+_tabulate_parents = step_by_type(
     {
         Slice: tabulate_probabilities,
         Conjugate: tabulate_probabilities,
@@ -61,7 +43,7 @@ _tabulate_parents = _by_type_of_parents(
         LatentNormals: tabulate_probits,
     }
 )
-_update_parents = _by_type_of_parents(
+_update_parents = step_by_type(
     {
         Slice: slice_sample,
         Conjugate: draw_conjugate,
@@ -73,12 +55,12 @@ _update_parents = _by_type_of_parents(
 
 @kernel
 def run_sweeps(
-    cells: Cells,
+    outcomes: Outcomes,
     heirs: Heirs,
     allocation: Allocation,
     tally: Tally,
-    parents: Parents,
-    record: Record,
+    sampler: Sampler,
+    ledger: Ledger,
     streams: np.ndarray,
     rng: np.random.Generator,
     sweeps: tuple[int, int, int, int],
@@ -92,27 +74,27 @@ def run_sweeps(
     first, stop, burn_in, thin = sweeps
     log_likelihood = np.nan
     for sweep in range(first, stop):
-        for group in range(len(cells.group_starts) - 1):
-            _tabulate_parents(parents, group, heirs, allocation.log_chances)
+        for group in range(len(outcomes.group_starts) - 1):
+            _tabulate_parents(sampler, group, heirs, allocation.log_chances)
             inherit(heirs, allocation.log_chances)
-            score_group(cells, group, allocation)
-        apply_bayes_rule(cells, allocation, power)
+            score_group(outcomes, group, allocation)
+        apply_bayes_rule(outcomes, allocation, power)
 
         # Here the heir probabilities and likelihoods still belong to the current parameters.
         if sweep >= burn_in and power == 1:
-            relabel(heirs, allocation, record)
-            add_actors(allocation, record)
+            relabel(heirs, allocation, ledger)
+            add_actors(allocation, ledger)
             draw, skipped = divmod(sweep - burn_in, thin)
-            if skipped == 0 and draw < len(record.weights):
-                keep_draw(heirs, allocation.weights, parents.values, record, draw)
+            if skipped == 0 and draw < len(ledger.weights):
+                keep_draw(heirs, allocation.weights, sampler.values, ledger, draw)
 
         if exact:
-            trade_weight(cells, heirs, allocation, rng)
+            trade_weight(outcomes, heirs, allocation, rng)
         draw_heirs(allocation, streams)
-        update_tally(cells, allocation, tally)
+        update_tally(outcomes, allocation, tally)
         draw_weights(heirs, allocation, rng)
         tuning = sweep if sweep < burn_in else -1
         log_likelihood = _update_parents(
-            parents, heirs, tally, allocation.log_chances, power, tuning, rng
+            sampler, heirs, tally, allocation.log_chances, power, tuning, rng
         )
     return log_likelihood

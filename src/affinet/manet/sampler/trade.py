@@ -8,18 +8,39 @@ in about n sweeps. With z* summed out, one Metropolis-Hastings step crosses it.
 import numpy as np
 
 from affinet._numerics.compilation import step
-from affinet._numerics.lanes import LANES, lane_sum, load, log, repeat, store
+from affinet._numerics.elementwise import Column, Value, constant, for_each, log, total
 from affinet.manet.sampler.allocation import Allocation, Heirs
-from affinet.manet.sampler.cells import Cells
+from affinet.manet.sampler.grouping import Outcomes
 
 # The heir probabilities of a smaller weight are too imprecise to be scaled up. The move neither
 # leaves nor enters such states, so it stays reversible.
 _SMALLEST_SHARE = 1e-30
 
+# Two heirs, each followed by the factor by which its weight changes.
+Trade = tuple[int, float, int, float]
+
+
+@step
+def _log_ratio(actor: Column, table: np.ndarray, present: np.ndarray, trade: Trade) -> Value:
+    """How much the trade changes an actor's log f(y | θ)."""
+    heir, gain, rest, rest_gain = trade
+    ratio = constant(0.0)
+    for other in range(len(table)):
+        factor = gain if other == heir else rest_gain if other == rest else 1.0
+        ratio += factor * table[other, actor]
+    return present[actor] * log(ratio)
+
+
+@step
+def _reweigh(actor: Column, table: np.ndarray, trade: Trade) -> None:
+    heir, gain, rest, rest_gain = trade
+    table[heir, actor] *= gain
+    table[rest, actor] *= rest_gain
+
 
 @step
 def trade_weight(
-    cells: Cells, heirs: Heirs, allocation: Allocation, rng: np.random.Generator
+    outcomes: Outcomes, heirs: Heirs, allocation: Allocation, rng: np.random.Generator
 ) -> None:
     """Propose, from the prior, a new split of the weight of two heirs that differ by one parent.
 
@@ -33,16 +54,9 @@ def trade_weight(
     new = rng.beta(heirs.concentration[heir], heirs.concentration[rest])
     if not (old * (1 - old) > _SMALLEST_SHARE and new * (1 - new) > _SMALLEST_SHARE):
         return
-    gain, rest_gain = new / old, (1 - new) / (1 - old)
+    trade = heir, new / old, rest, (1 - new) / (1 - old)
 
-    table, log_ratio = allocation.probabilities, repeat(0.0)
-    for i in range(0, table.shape[1], LANES):
-        ratio = repeat(0.0)
-        for other in range(len(table)):
-            factor = gain if other == heir else rest_gain if other == rest else 1.0
-            ratio += factor * load(table, (other, i))
-        log_ratio += load(cells.present, (i,)) * log(ratio)
-    if lane_sum(log_ratio) > -rng.standard_exponential():
-        for i in range(0, table.shape[1], LANES):
-            store(table, (heir, i), load(table, (heir, i)) * gain)
-            store(table, (rest, i), load(table, (rest, i)) * rest_gain)
+    table, n_actors = allocation.probabilities, len(outcomes.present)
+    log_ratio = total(for_each(_log_ratio, n_actors, table, outcomes.present, trade))
+    if log_ratio > -rng.standard_exponential():
+        for_each(_reweigh, n_actors, table, trade)

@@ -1,6 +1,6 @@
 """What a chain keeps: relabelled draws, and running sums for each actor.
 
-Only the record is relabelled. Permuting the chain's own state could disturb its target.
+Only the ledger is relabelled. Permuting the chain's own state could disturb its target.
 """
 
 from typing import NamedTuple
@@ -8,21 +8,20 @@ from typing import NamedTuple
 import numpy as np
 
 from affinet._numerics.compilation import step
-from affinet._numerics.lanes import (
-    LANES,
+from affinet._numerics.elementwise import (
+    Column,
+    Value,
     aligned_zeros,
     exp,
-    lane_sum,
-    load,
+    for_each,
     maximum,
-    repeat,
-    store,
+    total,
 )
 from affinet.manet.sampler.allocation import IMPOSSIBLE, Allocation, Heirs
 from affinet.manet.sampler.matching import Matching, match, new_matching
 
 
-class Record(NamedTuple):
+class Ledger(NamedTuple):
     """Sums run over all sweeps after burn-in, whether or not their draws are kept."""
 
     reference: np.ndarray  # parents × actors: the memberships to which labels are matched
@@ -38,11 +37,11 @@ class Record(NamedTuple):
     scaled_likelihoods: np.ndarray
 
 
-def new_record(heirs: Heirs, n_actors: int) -> Record:
-    """A record with no room for draws, and a blank reference that changes no label."""
+def new_ledger(heirs: Heirs, n_actors: int) -> Ledger:
+    """A ledger with no room for draws, and a blank reference that changes no label."""
     n_clusters = len(heirs.alone)
     log_likelihoods, peaks, scaled_likelihoods = aligned_zeros(3, n_actors)
-    return Record(
+    return Ledger(
         reference=aligned_zeros(n_clusters, n_actors),
         matching=new_matching(n_clusters),
         source=np.zeros(len(heirs.bits), np.int64),
@@ -56,63 +55,70 @@ def new_record(heirs: Heirs, n_actors: int) -> Record:
     )
 
 
-def clear_record(record: Record) -> None:
-    for sums in (record.probabilities, record.log_likelihoods, record.scaled_likelihoods):
+def clear_ledger(ledger: Ledger) -> None:
+    for sums in (ledger.probabilities, ledger.log_likelihoods, ledger.scaled_likelihoods):
         sums.fill(0.0)
-    record.peaks.fill(IMPOSSIBLE)
+    ledger.peaks.fill(IMPOSSIBLE)
 
 
 @step
-def relabel(heirs: Heirs, allocation: Allocation, record: Record) -> None:
+def _product(actor: Column, first: np.ndarray, second: np.ndarray) -> Value:
+    return first[actor] * second[actor]
+
+
+@step
+def relabel(heirs: Heirs, allocation: Allocation, ledger: Ledger) -> None:
     """Match parents to the reference's, so that their memberships differ least in squares."""
-    costs, parent_behind = record.matching.costs, record.matching.row_of
+    costs, parent_behind = ledger.matching.costs, ledger.matching.row_of
     for parent in range(len(costs)):
         for label in range(len(costs)):
             costs[parent, label] = 0.0
     for heir in range(1, len(heirs.bits)):
         for label in range(len(costs)):
-            shared = repeat(0.0)
-            for i in range(0, record.reference.shape[1], LANES):
-                shared += load(allocation.probabilities, (heir, i)) * load(
-                    record.reference, (label, i)
-                )
+            ours, theirs = allocation.probabilities[heir], ledger.reference[label]
+            shared = total(for_each(_product, len(ours), ours, theirs))
             for parent in range(len(costs)):
                 if heirs.without[heir, parent] >= 0:
-                    costs[parent, label] -= lane_sum(shared)
-    match(record.matching)
+                    costs[parent, label] -= shared
+    match(ledger.matching)
     for heir in range(len(heirs.bits)):
         bits = 0
         for label in range(len(costs)):
             bits |= (heirs.bits[heir] >> label & 1) << parent_behind[label]
-        record.source[heir] = record.heir_of[bits]
+        ledger.source[heir] = ledger.heir_of[bits]
 
 
 @step
-def add_actors(allocation: Allocation, record: Record) -> None:
+def _add(actor: Column, sums: np.ndarray, latest: np.ndarray) -> None:
+    sums[actor] += latest[actor]
+
+
+@step
+def _add_exp(actor: Column, peaks: np.ndarray, scaled: np.ndarray, latest: np.ndarray) -> None:
+    """Add exp(latest) to the sum exp(peak) · scaled."""
+    peak = maximum(peaks[actor], latest[actor])
+    scaled[actor] = scaled[actor] * exp(peaks[actor] - peak) + exp(latest[actor] - peak)
+    peaks[actor] = peak
+
+
+@step
+def add_actors(allocation: Allocation, ledger: Ledger) -> None:
     """Add this sweep's heir probabilities and likelihoods to the running sums."""
-    sums = record.probabilities
-    for heir in range(len(sums)):
-        source = record.source[heir]
-        for i in range(0, sums.shape[1], LANES):
-            store(
-                sums, (heir, i), load(sums, (heir, i)) + load(allocation.probabilities, (source, i))
-            )
-    for i in range(0, sums.shape[1], LANES):
-        latest, old_peak = load(allocation.log_likelihoods, (i,)), load(record.peaks, (i,))
-        peak = maximum(old_peak, latest)
-        scaled = load(record.scaled_likelihoods, (i,)) * exp(old_peak - peak) + exp(latest - peak)
-        store(record.log_likelihoods, (i,), load(record.log_likelihoods, (i,)) + latest)
-        store(record.peaks, (i,), peak)
-        store(record.scaled_likelihoods, (i,), scaled)
+    logs, n_actors = allocation.log_likelihoods, len(ledger.peaks)
+    for heir in range(len(ledger.source)):
+        latest = allocation.probabilities[ledger.source[heir]]
+        for_each(_add, n_actors, ledger.probabilities[heir], latest)
+    for_each(_add, n_actors, ledger.log_likelihoods, logs)
+    for_each(_add_exp, n_actors, ledger.peaks, ledger.scaled_likelihoods, logs)
 
 
 @step
 def keep_draw(
-    heirs: Heirs, weights: np.ndarray, values: np.ndarray, record: Record, draw: int
+    heirs: Heirs, weights: np.ndarray, values: np.ndarray, ledger: Ledger, draw: int
 ) -> None:
     for heir in range(len(heirs.bits)):
-        record.weights[draw, heirs.bits[heir]] = weights[record.source[heir]]
+        ledger.weights[draw, heirs.bits[heir]] = weights[ledger.source[heir]]
     for label in range(len(values)):
-        kept, current = record.values[draw, label], values[record.matching.row_of[label]]
+        kept, current = ledger.values[draw, label], values[ledger.matching.row_of[label]]
         for column in range(len(kept)):
             kept[column] = current[column]

@@ -13,17 +13,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from affinet._numerics.lanes import aligned_zeros, padded
+from affinet._numerics.elementwise import aligned_zeros, padded
 from affinet.data.validated import Attendance
-from affinet.manet.design import Design
+from affinet.manet.regressors import Regressors
 
 ATTENDED, ABSENT = 0, 1
 
 
-class Cells(NamedTuple):
-    """Actors are sorted by group. Axes of classes and of actors are padded to whole lanes."""
+class Outcomes(NamedTuple):
+    """Actors are sorted by group. Axes of classes and of actors are padded."""
 
-    outcomes: np.ndarray  # actors × (ATTENDED, ABSENT) × classes: counts of events
+    counts: np.ndarray  # actors × (ATTENDED, ABSENT) × classes: counts of events
     present: np.ndarray  # 1 for an actor, 0 for padding
     idle: np.ndarray  # 1 for an actor who attended nothing, and so may be in the empty heir
     group_starts: np.ndarray
@@ -34,25 +34,27 @@ class Cells(NamedTuple):
 class Grouping:
     """The cells, and their relation to the user's actors and events."""
 
-    cells: Cells
+    outcomes: Outcomes
     actor_order: np.ndarray  # the actor behind each row of the cells
-    design: Design | None  # with one row for each group, and one for each class
+    regressors: Regressors | None  # with one row for each group, and one for each class
 
 
-def group_data(data: Attendance, design: Design | None, combine: str) -> Grouping:
+def group_data(data: Attendance, regressors: Regressors | None, combine: str) -> Grouping:
     n_actors, n_classes = data.values.shape
     values, order, group_starts = data.values, np.arange(n_actors), np.array([0, n_actors])
     class_starts = None
-    if design is not None:
-        order, group_starts = _sort_into_runs(design.actor_values)
-        values, event_values = values[order], design.event_values
-        if design.n_intercepts == 1:
+    if regressors is not None:
+        order, group_starts = _sort_into_runs(regressors.actor_values)
+        values, event_values = values[order], regressors.event_values
+        if regressors.n_intercepts == 1:
             event_order, class_starts = _sort_into_runs(event_values)
             class_starts = class_starts[:-1]
             values, event_values = values[:, event_order], event_values[event_order[class_starts]]
             n_classes = len(class_starts)
-        actor_values = design.actor_values[order[group_starts[:-1]]]
-        design = Design(actor_values, event_values, design.n_intercepts, design.names)
+        actor_values = regressors.actor_values[order[group_starts[:-1]]]
+        regressors = Regressors(
+            actor_values, event_values, regressors.n_intercepts, regressors.names
+        )
 
     outcomes = np.zeros((n_actors, 2, padded(n_classes)), np.int16)
     for outcome, value in zip(
@@ -65,7 +67,7 @@ def group_data(data: Attendance, design: Design | None, combine: str) -> Groupin
     present, idle = aligned_zeros(2, padded(n_actors))
     present[:n_actors] = 1
     idle[:n_actors] = values.max(axis=1) < 1
-    return Grouping(Cells(outcomes, present, idle, group_starts, n_classes), order, design)
+    return Grouping(Outcomes(outcomes, present, idle, group_starts, n_classes), order, regressors)
 
 
 def _sort_into_runs(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

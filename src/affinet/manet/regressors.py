@@ -8,7 +8,7 @@ from affinet.data.validated import Attendance, Covariates
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
+class Regressors:
     """A parent's coefficients are its intercepts μ, then β, then γ."""
 
     actor_values: np.ndarray
@@ -17,7 +17,7 @@ class Design:
     names: tuple[str, ...]
 
 
-def design_of(data: Attendance) -> Design | None:
+def regressors_of(data: Attendance) -> Regressors | None:
     """The regressors, or None for data without covariates."""
     if data.actor_covariates is None and data.event_covariates is None:
         return None
@@ -31,4 +31,4 @@ def design_of(data: Attendance) -> Design | None:
         *(f"actor {name}" if name in shared else name for name in actors.names),
         *(f"event {name}" if name in shared else name for name in events.names),
     )
-    return Design(actors.values, events.values, len(intercepts), names)
+    return Regressors(actors.values, events.values, len(intercepts), names)

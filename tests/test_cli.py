@@ -192,7 +192,7 @@ def test_a_run_that_dies_while_moving_results_can_be_repeated(monkeypatch):
         (["sbm", FAIR[1]], "--direction directed"),
         (["sbm", "absent.csv"], "absent.csv does not exist"),
         (["manet", WOMEN, "--clusters", "two"], "a range such as 1-4"),
-        (["manet", WOMEN, "--iterations", 100], "burn_in (4,000) must be less"),
+        (["manet", WOMEN, "--iterations", 100], "--burn-in (4,000) must be less than --iterations"),
         (["manet", WOMEN, "--prior", "weight=2"], "'weights' or"),
         (["manet", WOMEN, "--encoding", "klingon"], "--encoding klingon is unknown"),
         (["manet", WOMEN, "--covariates", "age"], "No covariate is headed 'age'"),
@@ -240,10 +240,8 @@ def test_the_workflows_options_give_the_commands_results():
     run(*DEALS)
     analyse({"model": "sbm", "network": FAIR[1], "directed": False, "figures": False}, "again")
     assert contents("again")["fit.zip"] == contents()["fit.zip"]
-    assert input_files({"networks": ["a.xlsx#One", "a.xlsx#Two"], "nodes": [None, "b"]}) == [
-        "a.xlsx",
-        "b",
-    ]
+    files = {"networks": ["a.xlsx#One", "a.xlsx#Two"], "nodes": [None, "b"]}
+    assert input_files({"model": "multilevel", **files}) == ["a.xlsx", "b"]
     with pytest.raises(InputError, match="Did you mean clusters"):
         check({"model": "manet", "attendance": "a.csv", "cluster": 2})
 

@@ -1,36 +1,40 @@
-"""Checks of the settings that several functions share."""
+"""Checks of single values. The command line imports this before NumPy is loaded."""
 
-import operator
+import numbers
 from collections.abc import Iterable
-from typing import Any, TypeVar
-
-import numpy as np
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from affinet.errors import InputError
+
+if TYPE_CHECKING:
+    import numpy as np
 
 Choice = TypeVar("Choice")
 
 
 def whole_number(name: str, value: Any, minimum: int) -> int:
     """``value`` as an int of at least ``minimum``."""
-    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < minimum:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or value < minimum:
         raise InputError(f"{name} must be a whole number of at least {minimum}, not {value!r}.")
-    return operator.index(value)
+    return int(value)
 
 
 def one_of(name: str, value: Any, choices: Iterable[Choice]) -> Choice:
     """The choice that ``value`` equals."""
     choices = list(choices)
     for choice in choices:
-        if np.ndim(value) == 0 and value == choice:
+        if getattr(value, "ndim", 0) == 0 and value == choice:
             return choice
     raise InputError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}.")
 
 
-def counts(name: str, value: Any) -> tuple[int, ...]:
-    """The distinct positive counts in an int, a range or a list, smallest first."""
-    several = isinstance(value, Iterable) and not isinstance(value, str)
-    found = {whole_number(name, count, 1) for count in (value if several else [value])}
+def counts(name: str, value: Any, most: int) -> tuple[int, ...]:
+    """The distinct counts from 1 to ``most`` in an int, a range or a list, smallest first."""
+    found = set()
+    for count in value if isinstance(value, Iterable) and not isinstance(value, str) else [value]:
+        found.add(whole_number(name, count, 1))
+        if count > most:
+            raise InputError(f"{name} can be at most {most}, not {count}.")
     if not found:
         raise InputError(f"{name} is empty. Give a number, or a range such as range(1, 5).")
     return tuple(sorted(found))
@@ -48,8 +52,10 @@ def per_level(name: str, value: Any, n_levels: int) -> list[Any]:
     return list(value)
 
 
-def generator(seed: Any) -> np.random.Generator:
+def generator(seed: Any) -> "np.random.Generator":
     """The caller's own generator, or a new one from a whole number."""
+    import numpy as np
+
     if isinstance(seed, np.random.Generator):
         return seed
     return np.random.default_rng(whole_number("seed", seed, 0))
@@ -57,6 +63,6 @@ def generator(seed: Any) -> np.random.Generator:
 
 def fraction(name: str, value: Any) -> float:
     """``value`` as a float from 0 to 1."""
-    if not isinstance(value, int | float | np.integer | np.floating) or not 0 <= value <= 1:
+    if not isinstance(value, numbers.Real) or not 0 <= float(value) <= 1:
         raise InputError(f"{name} must be one number between 0 and 1, not {value!r}.")
     return float(value)

@@ -4,53 +4,29 @@ import argparse
 import atexit
 import contextlib
 import gc
+import inspect
 import io
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import affinet
-from affinet.errors import InputError
+from affinet.analysis.command import Command
+from affinet.analysis.options import COMMANDS
+from affinet.errors import InputError, spelling
+from affinet.settings import SWITCH, Setting, as_list
 
 _FILES = """\
 Files are CSV, TSV or xlsx (book.xlsx#Sheet picks a sheet), with a first row of
 headings. They are joined by label, in any order."""
 
-_MANET = """\
-examples:
-  affinet manet attendance.csv --clusters 2 --out results
-  affinet manet attendance.csv --clusters 1-4 --events events.csv --out results"""
-
-_MULTILEVEL = """\
-Options marked "per level" take one value for all levels, or one for each.
-
-example:
-  affinet multilevel --network advice.csv --network deals.csv \\
-      --affiliation affiliations.csv --direction directed undirected --out results"""
-
-_SBM = """\
-example:
-  affinet sbm advice.csv --direction directed --out results"""
-
-_DIRECTIONS = {"directed": True, "undirected": False, "auto": None}
-
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     options = vars(parser().parse_args(arguments))
-    # Searching freshly imported modules for garbage would take a sixth of a short run.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
-    out, threads, quiet = (options.pop(name) for name in ("out", "threads", "quiet"))
-    if directions := options.pop("direction", None):
-        options["directed"] = [_DIRECTIONS[direction] for direction in directions]
-    if nodes := options.get("nodes"):
-        options["nodes"] = [None if name == "none" else name for name in nodes]
     try:
-        with _progress_bar(quiet) as progress:
-            from affinet.analysis import analyse
-
-            summary = analyse(options, out, threads=threads, progress=progress)
+        summary = _init(options["folder"]) if options["model"] == "init" else _analyse(options)
     except InputError as error:
         print(f"affinet: error: {error}", file=sys.stderr)
         return 1
@@ -60,13 +36,37 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("affinet: interrupted.", file=sys.stderr)
         return 130
-    if not quiet:
+    if summary:
         if isinstance(sys.stdout, io.TextIOWrapper):
             # A console that lacks a letter of some label should still get the rest.
             sys.stdout.reconfigure(errors="replace")
         with contextlib.suppress(BrokenPipeError):
-            print(f"{summary}\n\nThe results are in {out}", flush=True)
+            print(summary, flush=True)
     return 0
+
+
+def _init(folder: Path) -> str:
+    from affinet.study.project import create_project
+
+    count = len(create_project(folder))
+    return f"Wrote {count} files in {folder}. To run the studies there: snakemake --cores 2"
+
+
+def _analyse(options: dict[str, Any]) -> str:
+    # Searching freshly imported modules for garbage would take a sixth of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    out, threads, quiet = (options.pop(name) for name in ("out", "threads", "quiet"))
+    command = COMMANDS[options["model"]]
+    for each in command.declared().values():
+        if (words := each.kind.words) and (typed := options[each.key]):
+            meant = [words.get(word, word) for word in as_list(typed)]
+            options[each.key] = meant if isinstance(typed, list) else meant[0]
+    with spelling(command.as_flag), _progress_bar(quiet) as progress:
+        from affinet.analysis import analyse
+
+        summary = analyse(options, out, threads=threads, progress=progress)
+    return "" if quiet else f"{summary}\n\nThe results are in {out}"
 
 
 def parser() -> argparse.ArgumentParser:
@@ -74,185 +74,61 @@ def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(
         prog="affinet",
         description="Find clusters in affiliation networks.",
-        epilog="Each model has its own help, as in: affinet manet --help",
+        epilog="Each command has its own help, as in: affinet manet --help",
     )
     top.add_argument("--version", action="version", version=f"affinet {affinet.__version__}")
-    models = top.add_subparsers(dest="model", required=True, metavar="MODEL", title="models")
-    for name, purpose, examples, add_options in (
-        ("manet", "overlapping clusters of actors, from the events they attend", _MANET, _manet),
-        (
-            "multilevel",
-            "blocks on linked levels, and whether they depend on each other",
-            _MULTILEVEL,
-            _multilevel,
-        ),
-        ("sbm", "blocks in one network", _SBM, _sbm),
-    ):
-        command = models.add_parser(
+    commands = top.add_subparsers(dest="model", required=True, metavar="COMMAND", title="commands")
+    for name, command in COMMANDS.items():
+        purpose, _, examples = (inspect.getdoc(command) or "").partition("\n\n")
+        needed = (_usage(each) for each in command.declared().values() if each.required)
+        subparser = commands.add_parser(
             name,
             help=purpose,
+            usage=f"%(prog)s {' '.join(needed)} --out DIR [options]",
             description=f"Find {purpose}.\n\n{_FILES}",
             epilog=examples,
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
-        add_options(command)
-        _shared(command)
+        _add_options(subparser, command)
+    purpose = "a project that runs the simulation studies. No file is overwritten"
+    init = commands.add_parser("init", help=purpose, description=f"Write {purpose}.")
+    init.add_argument("folder", metavar="DIR", type=Path, help="It may exist.")
     return top
 
 
-def _manet(command: argparse.ArgumentParser) -> None:
-    command.usage = "%(prog)s ATTENDANCE --out DIR [options]"
-    add = command.add_argument_group("data").add_argument
-    add(
-        "attendance",
-        metavar="ATTENDANCE",
-        help="a 0/1 matrix of actors by events, or a list of actor,event pairs",
-    )
-    add("--actors", metavar="FILE", help="covariates, one row per actor")
-    add("--events", metavar="FILE", help="covariates, one row per event")
-    columns: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "COLUMN"}
-    add("--covariates", **columns, help="use only these columns (default: all)")
-    add("--categorical", **columns, help="columns whose numbers are codes for categories")
-
-    add = command.add_argument_group("model").add_argument
-    add(
-        "--clusters",
-        metavar="K",
-        help="a count, or a range such as 1-4 for DIC to choose from (default: 2)",
-    )
-    add(
-        "--combine",
-        choices=["min", "max"],
-        help="how clusters' probabilities combine for an actor in several (default: min)",
-    )
-    add(
-        "--no-overlap",
-        dest="overlap",
-        action="store_false",
-        default=None,
-        help="put each actor in exactly one cluster",
-    )
-    add(
-        "--prior",
-        dest="priors",
-        action=_Prior,
-        metavar="NAME=VALUE",
-        help="such as weights=0.5, attendance=2,2 or event_variance=1; may be repeated",
-    )
-
-    add = command.add_argument_group("sampling").add_argument
-    add(
-        "--sampler",
-        choices=["exact", "published"],
-        help="published is the paper's approximate algorithm (default: exact)",
-    )
-    add(
-        "--tempering",
-        action=argparse.BooleanOptionalAction,
-        help="slower chains that mix better (default: for small fits that need it)",
-    )
-    add("--chains", type=int, metavar="N", help="(default: 4)")
-    add("--iterations", type=int, metavar="N", help="per chain, with burn-in (default: 10000)")
-    add("--burn-in", type=int, metavar="N", help="(default: 4000)")
-    add("--thin", type=int, metavar="N", help="keep every Nth draw (default: what memory allows)")
-
-
-def _multilevel(command: argparse.ArgumentParser) -> None:
-    command.usage = "%(prog)s --network FILE --network FILE --affiliation FILE --out DIR [options]"
-    data = command.add_argument_group("data")
-    files: dict[str, Any] = {"nargs": "+", "action": "extend", "required": True, "metavar": "FILE"}
-    data.add_argument(
-        "--network",
-        dest="networks",
-        **files,
-        help="a matrix or a list of from,to ties; one for each level, lowest first",
-    )
-    data.add_argument(
-        "--affiliation",
-        dest="affiliations",
-        **files,
-        help="a list of member,group pairs or a members by groups matrix; one fewer",
-    )
-    _block_model(command, data, {"nargs": "+", "action": "extend"}, "per level: ")
-
-
-def _sbm(command: argparse.ArgumentParser) -> None:
-    command.usage = "%(prog)s NETWORK --out DIR [options]"
-    data = command.add_argument_group("data")
-    data.add_argument("network", metavar="NETWORK", help="a matrix or a list of from,to ties")
-    _block_model(command, data, {"nargs": 1}, "")
-
-
-def _block_model(
-    command: argparse.ArgumentParser, data: Any, levels: dict[str, Any], each: str
-) -> None:
-    add = data.add_argument
-    add(
-        "--direction",
-        **levels,
-        choices=_DIRECTIONS,
-        metavar="WORD",
-        help=f"{each}directed or undirected. A list of ties needs it. "
-        "By default (auto) a matrix is undirected if symmetric",
-    )
-    add(
-        "--family",
-        **levels,
-        choices=["bernoulli", "poisson"],
-        metavar="WORD",
-        help=f"{each}bernoulli for 0/1 ties (default), or poisson for counts",
-    )
-    add(
-        "--nodes",
-        **levels,
-        metavar="FILE",
-        help=f"{each}a list of all nodes (or: none), which names isolates, "
-        "and non-respondents in a column 'responded'",
-    )
-
-    add = command.add_argument_group("model").add_argument
-    add("--blocks", **levels, metavar="Q", help=f"{each}a count, a range such as 2-6, or auto")
-    add("--criterion", choices=["icl", "bic"], help="bic finds weak blocks sooner (default: icl)")
-    add("--start", metavar="FILE", help="also search from these blocks, as in memberships.csv")
-    add(
-        "--intervals",
-        type=int,
-        metavar="N",
-        help="write 95%% intervals from N bootstrap replicates, such as 200",
-    )
-    add("--links", type=int, metavar="N", help="write the N likeliest missing and spurious ties")
-
-
-def _shared(command: argparse.ArgumentParser) -> None:
-    add = command.add_argument_group("reading").add_argument
-    add("--encoding", metavar="NAME", help="of text files, such as cp1252 (default: utf-8)")
-    add(
-        "--blank",
-        choices=["zero", "missing"],
-        help="what an empty cell of a matrix means (default: missing, if zeros are written out)",
-    )
-
-    add = command.add_argument_group("running").add_argument
+def _add_options(subparser: argparse.ArgumentParser, command: type[Command]) -> None:
+    titles = "data", "model", "reading", "running"
+    groups = {title: subparser.add_argument_group(title) for title in titles}
+    for each in command.declared().values():
+        keywords: dict[str, Any] = {**each.kind.command, "dest": each.key, "help": _help(each)}
+        if each.per_level and command.has_levels:
+            keywords |= {"nargs": "+", "action": "extend", "help": f"Per level. {_help(each)}"}
+        if each.flag.startswith("-"):
+            groups[each.group].add_argument(each.flag, required=each.required, **keywords)
+        else:
+            keywords["metavar"] = each.flag
+            groups[each.group].add_argument(**keywords)
+    add = groups["running"].add_argument
     add(
         "--out",
         required=True,
         metavar="DIR",
-        help="for tables, figures and the fit. Only earlier results are replaced",
+        help="For tables, figures and the fit. Only earlier results are replaced.",
     )
-    add("--seed", type=int, metavar="N", help="(default: 0)")
-    add("--threads", type=int, metavar="N", help="results do not depend on it (default: all cores)")
-    add("--no-figures", dest="figures", action="store_false", default=None, help="skip the plots")
-    add("--quiet", action="store_true", help="print no progress bar and no summary")
+    add("--threads", type=int, metavar="N", help="Results do not depend on it. Default: all cores.")
+    add("--quiet", action="store_true", help="Print no progress bar and no summary.")
 
 
-class _Prior(argparse.Action):
-    def __call__(self, parser: Any, namespace: Any, text: Any, option: str | None = None) -> None:
-        name, _, numbers = text.partition("=")
-        try:
-            values = [float(number) for number in numbers.split(",")]
-        except ValueError:
-            parser.error(f"--prior takes a name and numbers, such as attendance=2,2, not {text}")
-        namespace.priors = {**(namespace.priors or {}), name: values if values[1:] else values[0]}
+def _usage(each: Setting) -> str:
+    return f"{each.flag} {each.kind.command['metavar']}" if each.flag[0] == "-" else each.flag
+
+
+def _help(each: Setting) -> str:
+    default = " ".join(map(str, as_list(each.default)))
+    if each.kind is SWITCH:
+        default = "on" if each.default else "off"
+    shown = f" Default: {default}." if default and each.default is not None else ""
+    return (each.help + shown).replace("%", "%%")
 
 
 @contextlib.contextmanager

@@ -67,8 +67,8 @@ def test_an_arrays_rows_are_matched_to_a_shuffled_numbered_table():
         ),
         (lambda: whole_number("chains", True, 1), "chains must be a whole number of at least 1"),
         (lambda: one_of("combine", "mean", ("min", "max")), "'min' or 'max', not 'mean'"),
-        (lambda: counts("n_clusters", range(0)), "n_clusters is empty"),
-        (lambda: counts("n_clusters", "23"), "not '23'"),
+        (lambda: counts("n_clusters", range(0), 10), "n_clusters is empty"),
+        (lambda: counts("n_clusters", "23", 10), "not '23'"),
     ],
 )
 def test_unusable_input_is_refused_with_its_cause(call, message):

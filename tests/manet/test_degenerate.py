@@ -105,7 +105,7 @@ def test_covariates_of_the_same_name_stay_apart():
     ("options", "message"),
     [
         ({"n_clusters": 11}, "at most 10, not 11"),
-        ({"n_clusters": range(1, 13)}, "at most 10, not 12"),
+        ({"n_clusters": range(1, 10**12)}, "at most 10"),
         ({"n_clusters": 0}, "n_clusters must be a whole number"),
         ({"iterations": 100}, r"burn_in \(4,000\) must be less than iterations \(100\)"),
         ({"iterations": 5, "burn_in": 5}, "must be less than iterations"),

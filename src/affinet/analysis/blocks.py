@@ -1,15 +1,17 @@
 """The stochastic block model of one network or of several levels, from files."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import affinet
-from affinet.analysis.options import count_range
+from affinet.analysis.blocks_command import Levels
 from affinet.analysis.outcome import Outcome, Progress, note_lookalikes
+from affinet.blockmodel.settings import BlockSettings
+from affinet.blockmodel.tables import by_level
 from affinet.data.networks import as_hierarchy
+from affinet.data.settings import NetworkReading
 from affinet.data.validated import Adjacency, Hierarchy
 from affinet.io.files import read_affiliations, read_blocks, read_network
 from affinet.io.paths import split_sheet
@@ -31,11 +33,11 @@ _WORDING = {
 
 
 def analyse_levels(
-    options: dict[str, Any], note: Note, threads: int | None, progress: Progress | None
+    options: Levels, note: Note, threads: int | None, progress: Progress | None
 ) -> Outcome:
-    """Read, fit and tabulate. ``options`` have been checked."""
+    """Read, fit and tabulate."""
     hierarchy = _read(options, note)
-    names = [_level_name(str(name)) for name in options["networks"]]
+    names = [_level_name(str(name)) for name in options.networks]
     levels = [_describe(hierarchy, level) for level in range(len(names))]
     for number, (name, level) in enumerate(zip(names, levels, strict=True)):
         counts = [
@@ -46,55 +48,49 @@ def analyse_levels(
         note(f"Level {number} ({name}): {', '.join(counts)}.")
         _note_doubts(hierarchy.networks[number], name, note)
 
-    blocks = [count_range("blocks", value) for value in options["blocks"]]
-    settings = {"criterion": options.get("criterion", "icl"), "seed": options.get("seed", 0)}
     start: Any = None
-    if "start" in options:
+    if options.start:
         nodes = [network.nodes for network in hierarchy.networks]
-        start = read_blocks(options["start"], nodes, options.get("encoding"), note)
-    keywords = {**settings, "threads": threads, "progress": progress}
+        start = read_blocks(options.start, nodes, options.encoding, note)
+    running: dict[str, Any] = {"seed": options.seed, "threads": threads, "progress": progress}
+    networks, affiliations = hierarchy.networks, hierarchy.affiliations
     fit: Any
     if len(names) == 1:
-        fit = affinet.fit_sbm(
-            hierarchy.networks[0], blocks[0], start=start and start[0], **keywords
-        )
+        fitting = options.keywords(BlockSettings, level=0)
+        fit = affinet.fit_sbm(networks[0], start=start and start[0], **fitting, **running)
     else:
-        networks, affiliations = hierarchy.networks, hierarchy.affiliations
-        fit = affinet.fit_multilevel(networks, affiliations, blocks, start=start, **keywords)
+        fitting = options.keywords(BlockSettings)
+        fit = affinet.fit_multilevel(networks, affiliations, start=start, **fitting, **running)
 
+    settings = {each.key: getattr(options, name) for name, each in Levels.declared().items()}
     settings |= {
+        "networks": options.networks,
+        "affiliations": options.affiliations,
         "directed": [level["directed"] for level in levels],
-        "family": [level["family"] for level in levels],
-        "blocks": [value or "auto" for value in options["blocks"]],
-        "intervals": options.get("intervals", 0),
-        "links": options.get("links", 0),
+        "blocks": list(map(_as_option, options.n_blocks)),
     }
-    tables = _tables(fit, settings, threads)
+    tables = _tables(fit, options, threads)
     data = {"levels": [{"name": name, **level} for name, level in zip(names, levels, strict=True)]}
     return Outcome(fit, tables, data, settings, _results(fit), names)
 
 
-def _read(options: dict[str, Any], note: Note) -> Hierarchy:
-    reading: dict[str, Any] = {"encoding": options.get("encoding"), "note": note}
+def _read(options: Levels, note: Note) -> Hierarchy:
     networks = [
-        read_network(
-            path,
-            nodes=nodes,
-            directed=directed,
-            family=family,
-            blank=options.get("blank"),
-            **reading,
-        )
-        for path, nodes, directed, family in zip(
-            *(options[name] for name in ("networks", "nodes", "directed", "family")), strict=True
-        )
+        read_network(path, **options.keywords(NetworkReading, level), note=note)
+        for level, path in enumerate(options.networks)
     ]
-    affiliations = [read_affiliations(path, **reading) for path in options["affiliations"]]
+    affiliations = [
+        read_affiliations(path, encoding=options.encoding, note=note)
+        for path in options.affiliations
+    ]
     names = [
-        str(nodes or path)
-        for path, nodes in zip(options["networks"], options["nodes"], strict=True)
+        str(nodes or path) for path, nodes in zip(options.networks, options.nodes, strict=True)
     ]
     return as_hierarchy(networks, affiliations, names=names)
+
+
+def _as_option(counts: range | None) -> str:
+    return "-".join(map(str, dict.fromkeys([counts[0], counts[-1]]))) if counts else "auto"
 
 
 def _level_name(file: str) -> str:
@@ -148,49 +144,11 @@ def _results(fit: Any) -> dict[str, Any]:
     return results
 
 
-def _tables(fit: Any, settings: dict[str, Any], threads: int | None) -> dict[str, pd.DataFrame]:
-    memberships = [
-        pd.DataFrame(
-            {
-                "node": level.network.nodes,
-                "block": level.blocks.to_numpy(),
-                "probability": level.certainty.to_numpy(),
-            }
-        )
-        for level in fit.levels
-    ]
-    tables = {
-        "blocks": _by_level(map(_block_sizes, fit.levels)),
-        "connectivity": _by_level(
-            _long(level.connectivity, "block", "to_block") for level in fit.levels
-        ),
-        "explored": fit.explored,
-        "identifiability": fit.identifiability(),
-    }
-    if len(fit.levels) > 1:
-        for table, level in zip(memberships, fit.independent.levels, strict=True):
-            table["independent_block"] = level.blocks.to_numpy()
-        tables["mixing"] = _by_level(
-            _long(level.mixing, "block", "upper_block") for level in fit.levels[:-1]
-        )
-    if settings["intervals"]:
-        intervals = fit.intervals(settings["intervals"], seed=settings["seed"], threads=threads)
-        tables["intervals"] = intervals
-    if top := settings["links"]:
-        tables["missing_links"] = _by_level(level.missing_links(top) for level in fit.levels)
-        tables["spurious_links"] = _by_level(level.spurious_links(top) for level in fit.levels)
-    return {"memberships": _by_level(memberships), **tables}
-
-
-def _block_sizes(level: Any) -> pd.DataFrame:
-    sizes = np.bincount(level.blocks, minlength=level.n_blocks)
-    return pd.DataFrame({"nodes": sizes, "proportion": level.proportions}).reset_index()
-
-
-def _long(matrix: pd.DataFrame, row: str, column: str) -> pd.DataFrame:
-    return matrix.rename_axis(index=row, columns=column).stack().rename("estimate").reset_index()
-
-
-def _by_level(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    stacked = pd.concat(dict(enumerate(tables)), names=["level", None])
-    return stacked.reset_index("level").reset_index(drop=True)
+def _tables(fit: Any, options: Levels, threads: int | None) -> dict[str, pd.DataFrame]:
+    tables = fit.tables()
+    if options.intervals:
+        tables["intervals"] = fit.intervals(options.intervals, seed=options.seed, threads=threads)
+    if top := options.links:
+        tables["missing_links"] = by_level(level.missing_links(top) for level in fit.levels)
+        tables["spurious_links"] = by_level(level.spurious_links(top) for level in fit.levels)
+    return tables

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 import affinet
-from affinet.analysis.blocks import analyse_levels
-from affinet.analysis.clusters import analyse_attendance
+from affinet.analysis.command import Command
 from affinet.analysis.options import check, input_files
 from affinet.analysis.outcome import Outcome, Progress
+from affinet.errors import spelling
 from affinet.io import folder, spreadsheets
 from affinet.io.tables import Note
 
@@ -32,7 +32,7 @@ def analyse(
 
     The options are the command line's, as docs/cli.md lists them.
     """
-    options, out = check(options), Path(out)
+    command, out = check(options), Path(out)
     folder.refuse_clashes(out, _ALWAYS_WRITTEN)
     notes: list[str] = []
     # Hashed first, since a file may be edited during a long fit. The readers report absent ones.
@@ -41,16 +41,15 @@ def analyse(
         for name in input_files(options)
         if os.access(name, os.R_OK) and Path(name).is_file()
     ]
-    with folder.staging(out) as drafts:
-        fit_files = analyse_attendance if options["model"] == "manet" else analyse_levels
-        outcome = fit_files(options, notes.append, threads, progress)
+    with spelling(command.as_key), folder.staging(out) as drafts:
+        outcome = command.analyse(notes.append, threads, progress)
         _write_tables(outcome, drafts)
         outcome.fit.save(drafts / "fit.zip")
-        if options.get("figures", True):
+        if command.figures:
             _write_figures(outcome, drafts / "figures", notes.append)
         text = "\n".join([*notes, "", repr(outcome.fit)])
         (drafts / "summary.txt").write_text(f"{text}\n", "utf-8", "backslashreplace")
-        folder.publish(drafts, out, _summary(options, inputs, outcome, notes))
+        folder.publish(drafts, out, _summary(command, inputs, outcome, notes))
     return text
 
 
@@ -72,13 +71,14 @@ def _write_figures(outcome: Outcome, figures: Path, note: Note) -> None:
 
 
 def _summary(
-    options: dict[str, Any], inputs: list[Any], outcome: Outcome, notes: list[str]
+    command: Command, inputs: list[Any], outcome: Outcome, notes: list[str]
 ) -> dict[str, Any]:
-    settings = {"seed": 0, **options, **outcome.settings}
+    settings = command.given | outcome.settings
+    settings.pop("seed", None)
     summary = {
         "version": affinet.__version__,
-        "model": settings.pop("model"),
-        "seed": settings.pop("seed"),
+        "model": command.model,
+        "seed": command.seed,
         "settings": settings,
         "inputs": inputs,
         "notes": notes,

@@ -12,24 +12,27 @@ from affinet.blockmodel.analysis import Analysis
 from affinet.blockmodel.chain import stack
 from affinet.blockmodel.estimates import levels_of
 from affinet.blockmodel.independence import verdict
-from affinet.blockmodel.model import MAX_BLOCKS, Model, Partition
+from affinet.blockmodel.model import Model, Partition
 from affinet.blockmodel.multilevel import IndependentFit, MultilevelFit
 from affinet.blockmodel.result import ExploredModel, SBMFit
 from affinet.blockmodel.search import Search
-from affinet.checks import counts, generator, one_of, per_level
+from affinet.blockmodel.settings import MAX_BLOCKS, BlockSettings
+from affinet.checks import generator
 from affinet.data.networks import as_hierarchy
 from affinet.data.validated import Adjacency, Family, Hierarchy
-from affinet.errors import InputError
+from affinet.errors import InputError, argument
+from affinet.settings import takes
 
 BlockCounts = int | range | None
 Progress = Callable[[int, int | None], None]
 
 
+@takes(BlockSettings)
 def fit_multilevel(
     networks: Sequence[Any],
     affiliations: Sequence[Any],
     n_blocks: Sequence[BlockCounts] | BlockCounts = None,
-    criterion: str = "icl",
+    criterion: str = BlockSettings.criterion,
     seed: int | np.random.Generator = 0,
     *,
     directed: bool | Sequence[bool | None] | None = None,
@@ -37,6 +40,7 @@ def fit_multilevel(
     start: Sequence[Any] | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
+    **settings: Any,
 ) -> MultilevelFit:
     """Fit the multilevel stochastic block model, and judge whether its levels are independent.
 
@@ -46,10 +50,6 @@ def fit_multilevel(
         One per level, lowest first: a matrix, a NetworkX graph or a `Network`. NaN is unobserved.
     affiliations
         One fewer. Rows are the lower level's nodes, and columns the upper level's.
-    n_blocks
-        Per level: a count, a range of counts, or None to search freely.
-    criterion
-        ``"icl"``, or ``"bic"``, which finds weak structure sooner.
     directed, family
         One value, or one per level. By default only an asymmetric matrix is directed, and ties
         are ``"bernoulli"``; counts are ``"poisson"``.
@@ -75,16 +75,19 @@ def fit_multilevel(
     """
     hierarchy = as_hierarchy(networks, affiliations, directed, family)
     levels, rng = range(len(hierarchy.networks)), generator(seed)
+    if isinstance(n_blocks, np.ndarray):
+        n_blocks = n_blocks.tolist()
+    chosen = BlockSettings({"n_blocks": n_blocks, "criterion": criterion, **settings}, len(levels))
     with serial_blas():
-        analysis = _analyse(hierarchy, n_blocks, criterion, start, rng, threads, progress)
+        analysis = _analyse(hierarchy, chosen, start, rng, threads, progress)
         alone = analysis.alone
         separate = tuple(side.solution.level_probabilities(0).copy() for side in alone)
         pairs = [analysis.join(levels[lower : lower + 2]) for lower in levels[:-1]]
         whole = pairs[0] if len(pairs) == 1 else analysis.join(levels, pairs)
 
     def is_interdependent(search: Search) -> bool:
-        model, together = search.model, getattr(search.best, criterion)
-        apart = sum(getattr(alone[level].best, criterion) for level in model.levels)
+        model, together = search.model, getattr(search.best, chosen.criterion)
+        apart = sum(getattr(alone[level].best, chosen.criterion) for level in model.levels)
         return verdict(search.best.n_blocks, model.affiliations, together, apart)
 
     return MultilevelFit(
@@ -101,10 +104,11 @@ def fit_multilevel(
     )
 
 
+@takes(BlockSettings)
 def fit_sbm(
     network: Any,
     n_blocks: BlockCounts = None,
-    criterion: str = "icl",
+    criterion: str = BlockSettings.criterion,
     seed: int | np.random.Generator = 0,
     *,
     directed: bool | None = None,
@@ -112,12 +116,14 @@ def fit_sbm(
     start: Any = None,
     threads: int | None = None,
     progress: Progress | None = None,
+    **settings: Any,
 ) -> SBMFit:
     """Fit a stochastic block model. The options are `fit_multilevel`'s, for one level."""
     hierarchy = as_hierarchy([network], [], directed, family)
     starts, rng = None if start is None else [start], generator(seed)
+    chosen = BlockSettings({"n_blocks": [n_blocks], "criterion": criterion, **settings}, 1)
     with serial_blas():
-        (search,) = _analyse(hierarchy, [n_blocks], criterion, starts, rng, threads, progress).alone
+        (search,) = _analyse(hierarchy, chosen, starts, rng, threads, progress).alone
     return SBMFit(**_chain_fields(search, [search]))
 
 
@@ -147,44 +153,35 @@ def partition_icl(
 
 def _analyse(
     hierarchy: Hierarchy,
-    n_blocks: Sequence[BlockCounts] | BlockCounts,
-    criterion: str,
+    settings: BlockSettings,
     start: Sequence[Any] | None,
     rng: np.random.Generator,
     threads: int | None,
     progress: Progress | None,
 ) -> Analysis:
-    one_of("criterion", criterion, ("icl", "bic"))
     if any(network.family == "weighted" for network in hierarchy.networks):
         raise InputError("Weighted ties cannot be fitted yet. Set the family to bernoulli.")
     if progress is not None and not callable(progress):
         raise InputError(f"progress must be a function of (done, total), not {progress!r}.")
-    if isinstance(n_blocks, np.ndarray):
-        n_blocks = n_blocks.tolist()
-    wanted = per_level("n_blocks", n_blocks, len(hierarchy.networks))
-    allowed = list(map(_allowed, wanted, hierarchy.networks))
+    allowed = list(map(_allowed, settings.n_blocks, hierarchy.networks))
     starts = [] if start is None else [_as_partition("start", start, hierarchy)]
     for level, q in enumerate(starts[0].n_blocks if starts else ()):
         if q not in allowed[level]:
-            raise InputError(f"start has {q} blocks on level {level}, which n_blocks rules out.")
-    return Analysis(hierarchy, allowed, criterion, starts, rng, thread_count(threads), progress)
+            raise InputError(
+                f"{argument('start')} has {q} blocks on level {level}, "
+                f"which {argument('n_blocks')} rules out."
+            )
+    threads = thread_count(threads)
+    return Analysis(hierarchy, allowed, settings.criterion, starts, rng, threads, progress)
 
 
-def _allowed(n_blocks: Any, network: Adjacency) -> range:
-    size = len(network.nodes)
-    if n_blocks is None:
-        return range(1, min(size, MAX_BLOCKS) + 1)
-    if not isinstance(n_blocks, int | np.integer | range | list | tuple):
-        raise InputError(f"n_blocks must be a count, a range or None per level, not {n_blocks!r}.")
-    wanted = counts("n_blocks", n_blocks)
-    fewest, most = min(wanted), max(wanted)
-    if most > MAX_BLOCKS:
-        raise InputError(f"n_blocks can be at most {MAX_BLOCKS}, not {most}.")
-    if fewest > size:
-        raise InputError(f"n_blocks asks for {fewest} blocks on a level of {size} nodes.")
-    if len(set(wanted)) <= most - fewest:
-        raise InputError(f"n_blocks must be consecutive counts, not {list(wanted)}.")
-    return range(fewest, min(most, size) + 1)
+def _allowed(wanted: range | None, network: Adjacency) -> range:
+    size, wanted = len(network.nodes), wanted or range(1, MAX_BLOCKS + 1)
+    if wanted.start > size:
+        raise InputError(
+            f"{argument('n_blocks')} asks for {wanted.start} blocks on a level of {size} nodes."
+        )
+    return range(wanted.start, min(wanted.stop, size + 1))
 
 
 def _as_partition(name: str, levels: Sequence[Any], hierarchy: Hierarchy) -> Partition:

@@ -16,8 +16,6 @@ from affinet.data.validated import Adjacency, Hierarchy
 # A start is blurred a little: EM could never leave a probability of exactly zero.
 _BLUR = 0.05
 
-# Blocks are int8, and scoring all splits at once doubles their number.
-MAX_BLOCKS = 64
 UNKNOWN = -1
 
 

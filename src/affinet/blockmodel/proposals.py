@@ -9,7 +9,8 @@ from scipy import sparse
 from affinet._numerics.threads import map_threads
 from affinet.blockmodel.kmeans import kmeans
 from affinet.blockmodel.merging import Merger, merged
-from affinet.blockmodel.model import MAX_BLOCKS, UNKNOWN, Model, Partition
+from affinet.blockmodel.model import UNKNOWN, Model, Partition
+from affinet.blockmodel.settings import MAX_BLOCKS
 from affinet.blockmodel.spectral import Embedding
 from affinet.data.validated import Adjacency
 

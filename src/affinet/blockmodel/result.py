@@ -13,8 +13,8 @@ from scipy import sparse
 from affinet._numerics.threads import serial_blas, thread_count
 from affinet.blockmodel import bootstrap, identifiability, tables
 from affinet.blockmodel.level import LEAST_EVIDENCE, Level, stable_order
-from affinet.blockmodel.model import MAX_BLOCKS
 from affinet.blockmodel.replicas import simulate_like
+from affinet.blockmodel.settings import MAX_BLOCKS
 from affinet.blockmodel.simulate import SimulatedLevels
 from affinet.checks import fraction, generator, whole_number
 from affinet.errors import InputError

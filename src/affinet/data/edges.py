@@ -14,7 +14,8 @@ from affinet.data.adjacency import assemble
 from affinet.data.headings import TIES, Ends, are_ties, refuse_lost_pair
 from affinet.data.labels import as_index, distinct, locate_all, place, show, source_of
 from affinet.data.matrices import Kind, csr, first_invalid, in_family, is_tie
-from affinet.data.validated import FAMILIES, Adjacency, Family
+from affinet.data.settings import FAMILIES
+from affinet.data.validated import Adjacency, Family
 from affinet.errors import InputError
 
 

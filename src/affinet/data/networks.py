@@ -12,7 +12,8 @@ from affinet.data.affiliations import affiliation_labels, affiliation_weights, a
 from affinet.data.edges import Network, graph_network, is_graph, list_adjacency
 from affinet.data.labels import in_natural_order, show, source_of, used_labels
 from affinet.data.matrices import Matrix, as_matrix
-from affinet.data.validated import FAMILIES, Adjacency, Hierarchy
+from affinet.data.settings import FAMILIES
+from affinet.data.validated import Adjacency, Hierarchy
 from affinet.errors import InputError
 
 

@@ -1,14 +1,13 @@
 """The checked arrays that the models take, whatever form the data came in."""
 
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal, get_args
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-Family = Literal["bernoulli", "weighted", "poisson"]
-FAMILIES: tuple[Family, ...] = get_args(Family)
+from affinet.data.settings import Family
 
 
 @dataclass(frozen=True, eq=False)

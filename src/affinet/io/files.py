@@ -18,7 +18,8 @@ from affinet.data.edges import Network, pair_values
 from affinet.data.headings import AFFILIATIONS, ATTENDANCES, TIES, refuse_lost_pair
 from affinet.data.labels import in_natural_order, locate, place, show, used_labels
 from affinet.data.matrices import Matrix, as_matrix, from_entries
-from affinet.data.validated import FAMILIES, Adjacency, Attendance, Family
+from affinet.data.settings import FAMILIES
+from affinet.data.validated import Adjacency, Attendance, Family
 from affinet.errors import InputError
 from affinet.io import lists
 from affinet.io.attributes import covariate_frame, node_list

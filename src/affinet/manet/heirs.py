@@ -5,8 +5,6 @@ from numpy.typing import ArrayLike
 
 from affinet.errors import InputError
 
-MAX_CLUSTERS = 10
-
 
 def heir_parents(n_clusters: int) -> np.ndarray:
     """2^K × K booleans: whether each heir holds each parent."""

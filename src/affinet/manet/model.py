@@ -11,8 +11,9 @@ from affinet.checks import one_of
 from affinet.data.attendance import as_attendance
 from affinet.data.validated import Attendance
 from affinet.errors import InputError
-from affinet.manet.heirs import MAX_CLUSTERS, heir_parents
+from affinet.manet.heirs import heir_parents
 from affinet.manet.regressors import regressors_of
+from affinet.manet.settings import MAX_CLUSTERS
 
 COMBINE = {"min": np.min, "max": np.max}
 

@@ -1,53 +1,40 @@
 """manet in all its variants, and Bayes' rule at the true parameters."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 import affinet
 import affinet.manet
-from affinet.checks import counts, one_of, whole_number
+from affinet.manet.settings import ManetSettings
+from affinet.settings import SWITCH, setting, whole
 from affinet.study.functions import Arrays, checked_by
 
+# A study keeps its meaning whatever the library's defaults are. Empty priors are the papers'.
+PAPERS = {
+    "n_clusters": 2,
+    "combine": "min",
+    "priors": {},
+    "chains": 1,
+    "iterations": 10_000,
+    "burn_in": 4_000,
+}
 
-@dataclass(frozen=True)
-class Options:
-    """`affinet.fit_manet`'s settings, and two more.
 
-    ``covariates`` says whether to use those that the data have. ``draws`` is how many evenly
-    spaced draws to keep for figures and calibration.
-    """
+class Options(ManetSettings):
+    covariates: bool = setting(False, SWITCH, "Use those that the data have.")
+    draws: int = setting(0, whole(0), "Evenly spaced draws to keep, for figures and calibration.")
 
-    covariates: bool = False
-    draws: int = 0
-    n_clusters: int | list[int] = 2
-    combine: str = "min"
-    overlap: bool = True
-    sampler: str = "exact"
-    chains: int = 1
-    iterations: int = 10_000
-    burn_in: int = 4_000
-    tempering: bool | None = None
-
-    def __post_init__(self) -> None:
-        counts("n_clusters", self.n_clusters)
-        one_of("combine", self.combine, ("min", "max"))
-        one_of("sampler", self.sampler, ("exact", "published"))
-        one_of("tempering", self.tempering, (None, False, True))
-        for name in "covariates", "overlap":
-            one_of(name, getattr(self, name), (False, True))
-        for name, minimum in ("draws", 0), ("chains", 1), ("burn_in", 0):
-            whole_number(name, getattr(self, name), minimum)
-        whole_number("iterations", self.iterations, self.burn_in + 1)
+    def __init__(self, /, **options: Any) -> None:
+        super().__init__(PAPERS | options)
 
 
 @checked_by(Options)
 def manet(data: Arrays, rng: np.random.Generator, **options: Any) -> Arrays:
     """Allocations, and with covariates the posterior means and 95% intervals."""
-    settings = dict(vars(Options(**options)))
-    covariates = _covariates(data) if settings.pop("covariates") else {}
-    n_draws = settings.pop("draws")
+    chosen = Options(**options)
+    settings, n_draws = chosen.keywords(ManetSettings), chosen.draws
+    covariates = _covariates(data) if chosen.covariates else {}
     fit = affinet.fit_manet(data["attendance"], **covariates, **settings, seed=rng)
     estimates = {"heirs": fit.heirs.to_numpy(), "n_clusters": fit.n_clusters}
     pooled = {name: draws.reshape(-1, *draws.shape[2:]) for name, draws in fit.draws.items()}

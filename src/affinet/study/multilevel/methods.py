@@ -1,12 +1,12 @@
 """The multilevel block model, and the independent SBMs that come from the same fit."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 import affinet
-from affinet.checks import counts, one_of, per_level, whole_number
+from affinet.blockmodel.settings import REPLICATES, BlockSettings
+from affinet.settings import SWITCH, setting
 from affinet.study.functions import Arrays, checked_by
 from affinet.study.multilevel import LEVELS
 
@@ -15,24 +15,16 @@ if TYPE_CHECKING:
 
     from affinet.blockmodel.level import Level
 
+# A study keeps its meaning whatever the library's defaults are.
+PAPERS = {"criterion": "icl"}
 
-@dataclass(frozen=True)
-class Options:
-    """``bootstrap`` is the number of refits behind 95% intervals, or 0 for no intervals."""
 
-    criterion: str = "icl"
-    n_blocks: Any = None
-    p_value: bool = False
-    bootstrap: int = 0
+class Options(BlockSettings):
+    p_value: bool = setting(False, SWITCH, "Also test whether the levels are independent.")
+    bootstrap: int = setting(0, REPLICATES, "The refits behind 95% intervals, or 0 for none.")
 
-    def __post_init__(self) -> None:
-        one_of("criterion", self.criterion, ("icl", "bic"))
-        for level in per_level("n_blocks", self.n_blocks, len(LEVELS)):
-            if level is not None:
-                counts("n_blocks", level)
-        one_of("p_value", self.p_value, (False, True))
-        # Fewer than 39 refits have no 2.5% point.
-        whole_number("bootstrap", self.bootstrap, 39 if self.bootstrap else 0)
+    def __init__(self, /, **options: Any) -> None:
+        super().__init__(PAPERS | options, len(LEVELS))
 
 
 @checked_by(Options)
@@ -42,8 +34,7 @@ def multilevel(data: Arrays, rng: np.random.Generator, **options: Any) -> dict[s
     fit = affinet.fit_multilevel(
         [data[level] for level in LEVELS],
         [data["affiliation"]],
-        n_blocks=chosen.n_blocks,
-        criterion=chosen.criterion,
+        **chosen.keywords(BlockSettings),
         directed=data["directed"].tolist(),
         family=data["family"].item(),
         seed=rng,

@@ -1,0 +1,86 @@
+"""``affinet multilevel`` and ``affinet sbm``."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from affinet.analysis.command import Command
+from affinet.blockmodel.settings import REPLICATES, BlockSettings
+from affinet.data.settings import NetworkReading
+from affinet.errors import InputError
+from affinet.settings import FILE, as_list, setting, several, whole
+
+
+class Levels(Command, BlockSettings, NetworkReading):
+    """What the two share. Each level has a network."""
+
+    group = "model"
+    networks: list[Any]
+    affiliations: list[Any]
+
+    start: Any = setting(None, FILE, "Also search from these blocks, as in memberships.csv.")
+    intervals: int = setting(
+        0, REPLICATES, "Write 95% intervals from N bootstrap replicates, such as 200."
+    )
+    links: int = setting(0, whole(0), "Write the N likeliest missing and spurious ties.")
+
+    def analyse(self, *context: Any) -> Any:
+        from affinet.analysis.blocks import analyse_levels
+
+        return analyse_levels(self, *context)
+
+
+class Multilevel(Levels):
+    """blocks on linked levels, and whether they depend on each other
+
+    Options marked "per level" take one value for all levels, or one for each.
+
+    example:
+      affinet multilevel --network advice.csv --network deals.csv \\
+          --affiliation affiliations.csv --direction directed undirected --out results
+    """
+
+    model, group, has_levels = "multilevel", "data", True
+
+    networks = setting(
+        None,
+        several(FILE),
+        "A matrix or a list of from,to ties; one for each level, lowest first.",
+        flag="--network",
+        required=True,
+    )
+    affiliations = setting(
+        None,
+        several(FILE),
+        "A list of member,group pairs or a members by groups matrix; one fewer.",
+        flag="--affiliation",
+        required=True,
+    )
+
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        super().__init__(options)
+        if not 0 < len(self.affiliations) == len(self.networks) - 1:
+            raise InputError(
+                "multilevel needs at least two networks, lowest level first, and one affiliation "
+                "file between each two."
+            )
+
+    def count_levels(self) -> int:
+        return len(as_list(self.given.get("networks")))
+
+
+class SBM(Levels):
+    """blocks in one network
+
+    example:
+      affinet sbm advice.csv --direction directed --out results
+    """
+
+    model, group = "sbm", "data"
+
+    network: Any = setting(
+        None, FILE, "A matrix or a list of from,to ties.", flag="NETWORK", required=True
+    )
+
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        super().__init__(options)
+        self.networks, self.affiliations = [self.given.pop("network")], []

@@ -5,6 +5,7 @@ dependencies:
   - python >=3.11,<3.14
   - arviz-stats >=0.7
   - filelock >=3.16
+  - formulaic >=1.2.1
   - lazy-loader >=0.4
   - matplotlib-base >=3.9
   - networkx >=3.3

@@ -12,7 +12,7 @@ from affinet.checks import generator
 from affinet.data.validated import Attendance
 from affinet.errors import InputError
 from affinet.io.storage import Record
-from affinet.manet import printing
+from affinet.manet import export, printing
 from affinet.manet.diagnostics import (
     ENOUGH_DRAWS,
     choice_warning,
@@ -21,7 +21,9 @@ from affinet.manet.diagnostics import (
     diagnose,
     diagnose_tails,
 )
+from affinet.manet.draws import axis_labels, entry_names
 from affinet.manet.heirs import heir_names, heir_parents
+from affinet.manet.rivals import RivalMode
 from affinet.manet.simulate import SimulatedManet, simulate_like
 from affinet.result import Fit, Section
 
@@ -39,6 +41,7 @@ class ManetFit(Fit):
         coefficient_names: Intercepts, actor columns, event columns. Empty without covariates.
         settings: ``fit_manet(fit.data, **fit.settings)`` repeats the fit. ``tempering`` and
             ``thin`` are those of the chosen K, and would then apply to its rivals too.
+        rivals: Other modes about as high, which ``modes`` compares with this one.
         dic_errors: The errors in ``dic_table`` as a dictionary.
     """
 
@@ -49,8 +52,13 @@ class ManetFit(Fit):
     coefficient_names: tuple[str, ...]
     settings: dict[str, Any]
     dic_errors: dict[int, float] = field(default_factory=dict)
+    rivals: tuple[RivalMode, ...] = ()
 
     _table_style = printing.TABLE_STYLE
+
+    def __post_init__(self) -> None:
+        matched = tuple(rival.matched_to(self.mean_allocations) for rival in self.rivals)
+        object.__setattr__(self, "rivals", matched)
 
     @property
     def n_clusters(self) -> int:
@@ -100,13 +108,8 @@ class ManetFit(Fit):
             raise InputError(f"probability must be between 0 and 1, not {probability!r}.")
         estimates = pd.concat([describe(draws, probability) for draws in self._flat_draws()])
         table = estimates.reset_index(drop=True).join([self._diagnostics, self._tail_diagnostics])
-        heirs = heir_names(self.n_clusters)
-        rows = [("weights", heirs[heir], "") for heir in self._possible_heirs]
-        rows += [
-            (self._parameter, str(parent), str(term))
-            for parent in range(self.n_clusters)
-            for term in self.coefficient_names or self.data.events
-        ]
+        rows = [row for name in self.draws for row in entry_names(name, self._axes)]
+        rows = [rows[heir] for heir in self._possible_heirs] + rows[2**self.n_clusters :]
         return table.set_axis(
             pd.MultiIndex.from_tuples(rows, names=["parameter", "cluster", "term"])
         )
@@ -128,32 +131,8 @@ class ManetFit(Fit):
         return of_parameters or choice_warning(self.dic_table)
 
     def to_arviz(self) -> Any:
-        """The draws and the data as an xarray DataTree, which ArviZ's functions take."""
-        try:
-            import arviz_base
-        except ImportError as error:
-            raise ImportError("Export to ArviZ needs: pip install 'affinet[arviz]'") from error
-        observed = np.where(self.data.values < 0, np.float32(np.nan), self.data.values)
-        tree = arviz_base.from_dict(
-            {"posterior": self.draws, "observed_data": {"attended": observed}},
-            sample_dims=["chain", "draw"],
-            coords={
-                "heir": heir_names(self.n_clusters),
-                "cluster": range(self.n_clusters),
-                "coefficient": list(self.coefficient_names),
-                "actor": self.data.actors.to_numpy(),
-                "event": self.data.events.to_numpy(),
-            },
-            dims={
-                "weights": ["heir"],
-                "attendance": ["cluster", "event"],
-                "coefficients": ["cluster", "coefficient"],
-                "attended": ["actor", "event"],
-            },
-        )
-        if self.warning:
-            tree.attrs["warning"] = self.warning
-        return tree
+        """The draws and the data, for ArviZ: an xarray DataTree, or InferenceData for ArviZ 0.x."""
+        return export.to_arviz(self.draws, self.data, self._axes, self.warning)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """The ``memberships``, ``parameters`` and ``dic`` that the command writes as CSV."""
@@ -215,12 +194,14 @@ class ManetFit(Fit):
             return np.arange(2**self.n_clusters)
         return 2 ** np.arange(self.n_clusters)
 
-    def _flat_draws(self) -> tuple[np.ndarray, np.ndarray]:
-        """The weights and the parents' parameters, each as chains × draws × parameters."""
-        values = self.draws[self._parameter]
-        return self.draws["weights"][..., self._possible_heirs], values.reshape(
-            *values.shape[:2], -1
-        )
+    @property
+    def _axes(self) -> dict[str, Any]:
+        return axis_labels(self.data, self.n_clusters, self.coefficient_names)
+
+    def _flat_draws(self) -> list[np.ndarray]:
+        """Each kind of draw as chains × draws × parameters, but for heirs that cannot occur."""
+        draws = self.draws | {"weights": self.draws["weights"][..., self._possible_heirs]}
+        return [values.reshape(*values.shape[:2], -1) for values in draws.values()]
 
     @cached_property
     def _diagnostics(self) -> pd.DataFrame:

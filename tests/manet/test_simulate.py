@@ -71,7 +71,7 @@ def test_permuted_heirs_hold_the_renamed_parents(order):
         ({"attendance": None}, "Give attendance, or coefficients"),
         ({"coefficients": ATTENDANCE}, "no coefficients"),
         ({"attendance": None, "coefficients": ATTENDANCE, "events": [[0], [1]]}, "needs 2 columns"),
-        ({"combine": "mean"}, "'min' or 'max'"),
+        ({"combine": "sum"}, "combine must be"),
         ({"missing": 1}, "missing must be"),
         ({"seed": -1}, "seed must be"),
     ],

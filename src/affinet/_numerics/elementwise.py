@@ -37,6 +37,7 @@ class _ColumnType(types.Type):
 
 
 _column = _ColumnType("Column")
+_INLINED: Any = {"forceinline": True, "_nrt": False}
 
 
 @register_model(_ColumnType)
@@ -59,12 +60,12 @@ def _has_column(index: Any) -> bool:
     return index == _column or (isinstance(index, types.Tuple) and _column in index.types[-1:])
 
 
-@overload(operator.getitem, jit_options={"forceinline": True, "_nrt": False}, strict=False)
+@overload(operator.getitem, jit_options=_INLINED, strict=False)
 def _read(array: Any, index: Any) -> Any:
     return (lambda array, index: load(array, _as_integers(index))) if _has_column(index) else None
 
 
-@overload(operator.setitem, jit_options={"forceinline": True, "_nrt": False}, strict=False)
+@overload(operator.setitem, jit_options=_INLINED, strict=False)
 def _write(array: Any, index: Any, value: Any) -> Any:
     if _has_column(index):
         return lambda array, index, value: store(array, _as_integers(index), value)

@@ -15,10 +15,11 @@ from affinet.manet.heirs import heir_parents
 from affinet.manet.regressors import regressors_of
 from affinet.manet.settings import MAX_CLUSTERS
 
-COMBINE = {"min": np.min, "max": np.max}
+COMBINE: dict[str, Any] = {"min": np.min, "max": np.max, "mean": np.mean}
 
 # Actors are taken in batches of about this many observations, to bound memory.
 _BATCH = 2**18
+_TINY = 2.0**-53
 
 
 class Parameters:
@@ -31,6 +32,7 @@ class Parameters:
         attendance: ArrayLike | None,
         coefficients: ArrayLike | None,
         combine: str,
+        event_effects: ArrayLike | None = None,
     ) -> None:
         one_of("combine", combine, tuple(COMBINE))
         self.combine = COMBINE[combine]
@@ -53,6 +55,15 @@ class Parameters:
                     f"coefficients needs {len(self.regressors.names)} columns "
                     f"({', '.join(self.regressors.names)}), not {self.values.shape[1]}."
                 )
+        self.event_effects = np.zeros((len(self.values), self.shape[1]))
+        if event_effects is not None:
+            given = parents_matrix("event_effects", event_effects)
+            if self.regressors is None or given.shape != self.event_effects.shape:
+                raise InputError(
+                    "event_effects go with coefficients, and need a row for each cluster and a "
+                    "column for each event."
+                )
+            self.event_effects = given
         self.held = heir_parents(len(self.values))
         self.weights = _numbers("weights", weights)
         if self.weights.shape != (len(self.held),):
@@ -85,13 +96,19 @@ class Parameters:
     def _combined(self, heir: int, actors: np.ndarray) -> np.ndarray:
         """The heir's probabilities or, with covariates, its predictors."""
         values = self.values[self.held[heir]]
+        if self.regressors is None and self.combine is np.mean and len(values) > 1:
+            # Chances of exactly 0 and 1 would have infinite probits, and no mean.
+            return special.ndtr(special.ndtri(values.clip(_TINY, 1 - _TINY)).mean(axis=0))
         if self.regressors is None:
             return self.combine(values, axis=0)
-        ends = np.cumsum([self.regressors.n_intercepts, self.regressors.actor_values.shape[1]])
-        intercepts, of_actors, of_events = np.split(values, ends, axis=1)
-        event_effects = intercepts + of_events @ self.regressors.event_values.T
-        actor_effects = of_actors @ self.regressors.actor_values[actors].T
-        predictors = actor_effects[:, :, None] + event_effects[:, None, :]
+        x, w = self.regressors.actor_values[actors], self.regressors.event_values
+        ends = np.cumsum([self.regressors.n_intercepts, x.shape[1], w.shape[1]])
+        intercepts, of_actors, of_events, of_pairs = np.split(values, ends, axis=1)
+        by_event = intercepts + of_events @ w.T + self.event_effects[self.held[heir]]
+        predictors = (of_actors @ x.T)[:, :, None] + by_event[:, None, :]
+        if of_pairs.size:
+            a, b = self.regressors.pairs.T
+            predictors += (of_pairs[:, None] * x[:, a]) @ w[:, b].T
         return self.combine(predictors, axis=0)
 
 
@@ -120,13 +137,14 @@ def heir_posterior(
     actors: Any = None,
     events: Any = None,
     combine: str = "min",
+    event_effects: ArrayLike | None = None,
 ) -> np.ndarray:
     """Bayes' rule: each actor's heir probabilities (n × 2^K) when the parameters are known.
 
     ``observed`` is the n × d attendance matrix. The rest is as in ``simulate_manet``.
     """
     data = as_attendance(observed, actors, events)
-    known = Parameters(data, weights, attendance, coefficients, combine)
+    known = Parameters(data, weights, attendance, coefficients, combine, event_effects)
     joint = np.empty((len(data.actors), len(known.weights)))
     with np.errstate(divide="ignore"):
         for batch in known.batches(np.arange(len(joint))):

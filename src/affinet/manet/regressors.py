@@ -1,6 +1,6 @@
 """The regressors of manet+cov: η[k, i, j] = μ[k] + β[k]·x[i] + γ[k]·w[j]."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -9,12 +9,14 @@ from affinet.data.validated import Attendance, Covariates
 
 @dataclass(frozen=True, eq=False)
 class Regressors:
-    """A parent's coefficients are its intercepts μ, then β, then γ."""
+    """A parent's coefficients are its intercepts μ, then β, then γ, then one δ for each pair."""
 
     actor_values: np.ndarray
     event_values: np.ndarray
     n_intercepts: int
     names: tuple[str, ...]
+    # Each row is an actor column a and an event column b, and adds δ·x[i, a]·w[j, b].
+    pairs: np.ndarray = field(default_factory=lambda: np.empty((0, 2), np.int64))
 
 
 def regressors_of(data: Attendance) -> Regressors | None:

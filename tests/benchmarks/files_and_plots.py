@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 import affinet
+from affinet.blockmodel.independence.pair import coarse_probabilities
 from affinet.blockmodel.level import Level
 from affinet.blockmodel.multilevel import IndependentFit, MultilevelFit
 from affinet.blockmodel.result import ExploredModel
@@ -57,9 +58,9 @@ def prepare(n, folder):
         converged=True,
         models=tuple(ExploredModel(level, (BLOCKS,), (), 0.0, 0.0, 0.0) for level in (0, 1)),
         independent=IndependentFit(levels, 0.0, 0.0),
-        interdependent=True,
-        pair_verdicts=(True,),
-        separate_probabilities=(),
+        prefers_multilevel=True,
+        pair_preferences=(True,),
+        separate_probabilities=tuple(map(coarse_probabilities, levels)),
         permutation_seed=0,
     ).save(folder / "fit.zip")
 

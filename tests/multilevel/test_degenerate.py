@@ -9,7 +9,7 @@ from tests.multilevel.cases import anything, paper_design, seeds
 
 def assert_sound(fit):
     assert np.isfinite([fit.icl, fit.bic, fit.independent.icl, *fit.bounds]).all()
-    assert 0 < fit.p_value <= 1
+    assert 0 < fit.p_value <= 1 or "could not be tested" in repr(fit) or not fit.affiliations
     assert "nan" not in repr(fit).lower()
     assert fit.identifiability()["value"].notna().all()
     for level in fit.levels + fit.independent.levels:
@@ -47,7 +47,8 @@ def test_extreme_networks_get_sound_fits(lower, upper):
     assert_sound(fit)
     assert fit.independent.n_blocks == (member_blocks, host_blocks)
     if min(member_blocks, host_blocks) == 1:
-        assert (fit.interdependent, fit.p_value) == (False, 1)
+        assert not fit.prefers_multilevel
+        assert np.isnan(fit.p_value)
 
 
 @pytest.mark.parametrize("name", ["no ties", "complete", "nothing observed"])
@@ -58,12 +59,13 @@ def test_more_blocks_than_the_data_hold(name):
     assert np.isfinite(fit.intervals(9, 0.8)[["lower", "upper"]].to_numpy()).all()
 
 
-def test_with_nobody_affiliated_the_levels_are_independent():
+def test_with_nobody_affiliated_nothing_is_tested():
     for seed in range(10):
         data = paper_design(seed, unaffiliated=1.0)
         fit = affinet.fit_multilevel(data.networks, data.affiliations)
         assert_sound(fit)
-        assert (fit.interdependent, fit.p_value) == (False, 1)
+        assert (fit.interdependent, fit.prefers_multilevel) == (False, False)
+        assert np.isnan(fit.p_value)
 
 
 @given(seeds)

@@ -81,12 +81,6 @@ def test_intervals_that_cannot_be_had_are_refused(options, message):
         affinet.fit_sbm(1 - np.eye(5)).intervals(**options)
 
 
-def test_a_p_value_of_one_for_want_of_blocks_is_not_shown_as_evidence():
-    data = paper_design(0, epsilon=0)
-    fit = affinet.fit_multilevel(data.networks, data.affiliations)
-    assert "no permutation test: on its own, level 0 has one block" in repr(fit)
-
-
 def test_the_code_in_the_manual_runs():
     page = (Path(__file__).parents[2] / "docs" / "multilevel.md").read_text("utf-8")
     names = {}

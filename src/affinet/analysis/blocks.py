@@ -138,8 +138,9 @@ def _results(fit: Any) -> dict[str, Any]:
         results |= {
             "independent": scores(fit.independent),
             "interdependent": fit.interdependent,
-            "p_value": fit.p_value,
-            "pairs": fit.pairs.to_dict("records"),
+            "p_value": None if np.isnan(fit.p_value) else fit.p_value,
+            "prefers_multilevel": fit.prefers_multilevel,
+            "pairs": fit.pairs.replace(np.nan, None).to_dict("records"),
         }
     return results
 

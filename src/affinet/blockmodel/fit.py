@@ -1,5 +1,6 @@
 """The public functions that fit and score block models."""
 
+import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -11,7 +12,7 @@ from affinet._numerics.threads import serial_blas, thread_count
 from affinet.blockmodel.analysis import Analysis
 from affinet.blockmodel.chain import stack
 from affinet.blockmodel.estimates import levels_of
-from affinet.blockmodel.independence import verdict
+from affinet.blockmodel.independence.pair import coarse_probabilities
 from affinet.blockmodel.model import Model, Partition
 from affinet.blockmodel.multilevel import IndependentFit, MultilevelFit
 from affinet.blockmodel.result import ExploredModel, SBMFit
@@ -81,14 +82,16 @@ def fit_multilevel(
     with serial_blas():
         analysis = _analyse(hierarchy, chosen, start, rng, threads, progress)
         alone = analysis.alone
-        separate = tuple(side.solution.level_probabilities(0).copy() for side in alone)
+        separate = tuple(coarse_probabilities(levels_of(side.solution)[0]) for side in alone)
         pairs = [analysis.join(levels[lower : lower + 2]) for lower in levels[:-1]]
         whole = pairs[0] if len(pairs) == 1 else analysis.join(levels, pairs)
 
-    def is_interdependent(search: Search) -> bool:
+    def is_preferred(search: Search) -> bool:
         model, together = search.model, getattr(search.best, chosen.criterion)
         apart = sum(getattr(alone[level].best, chosen.criterion) for level in model.levels)
-        return verdict(search.best.n_blocks, model.affiliations, together, apart)
+        # Unless affiliations link two levels with blocks, the models differ by rounding alone.
+        linked = zip(itertools.pairwise(search.best.n_blocks), model.affiliations, strict=True)
+        return any(min(pair) > 1 and links.nnz > 1 for pair, links in linked) and together > apart
 
     return MultilevelFit(
         **_chain_fields(whole, [whole, *alone] if pairs else alone),
@@ -97,8 +100,8 @@ def fit_multilevel(
             icl=sum(side.best.icl for side in alone),
             bic=sum(side.best.bic for side in alone),
         ),
-        interdependent=is_interdependent(whole),
-        pair_verdicts=tuple(map(is_interdependent, pairs)),
+        prefers_multilevel=is_preferred(whole),
+        pair_preferences=tuple(map(is_preferred, pairs)),
         separate_probabilities=separate,
         permutation_seed=int(rng.integers(2**53)),
     )

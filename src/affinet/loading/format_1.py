@@ -4,7 +4,10 @@ import math
 import zipfile
 from typing import Any
 
+import numpy as np
+
 from affinet.io.storage import Reader, Record
+from affinet.loading.format_1_p_values import permutation_p_value
 
 _MODELS = {"ManetFit": "manet", "SBMFit": "sbm", "MultilevelFit": "multilevel"}
 _PARTS = ("Adjacency", "Attendance", "Covariates", "ExploredModel", "IndependentFit", "Level")
@@ -66,12 +69,29 @@ def _block_model(old: Record) -> Record:
     }
     if "independent" in old:
         record["independent"] = _scores_and_levels(old["independent"])
-        record["dependence"] = {
-            **_kept(old, "separate_probabilities", "permutation_seed"),
-            "prefers_multilevel": old["interdependent"],
-            "pairs": [{"prefers_multilevel": verdict} for verdict in old["pair_verdicts"]],
-        }
+        record["dependence"] = _dependence(old)
     return record
+
+
+def _dependence(old: Record) -> Record:
+    rng, separate = np.random.default_rng(old["permutation_seed"]), old["separate_probabilities"]
+    pairs = [
+        {
+            "prefers_multilevel": verdict,
+            "p_value": permutation_p_value(separate[lower], separate[lower + 1], links, rng),
+            "statistic": "mutual_information",
+            **dict.fromkeys(["effect", "effect_by_chance"], math.nan),
+        }
+        for lower, (verdict, links) in enumerate(
+            zip(old["pair_verdicts"], old["affiliations"], strict=True)
+        )
+    ]
+    return {
+        **_kept(old, "separate_probabilities", "permutation_seed"),
+        "prefers_multilevel": old["interdependent"],
+        "judged_by_criterion": True,
+        "pairs": pairs,
+    }
 
 
 def _scores_and_levels(old: Record) -> Record:

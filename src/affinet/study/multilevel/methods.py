@@ -40,19 +40,22 @@ def multilevel(data: Arrays, rng: np.random.Generator, **options: Any) -> dict[s
         seed=rng,
     )
     joint = _level_estimates(fit.levels, data)
-    joint |= {"mixing": fit.levels[0].mixing_matrix, "interdependent": fit.interdependent}
+    joint |= {"mixing": fit.levels[0].mixing_matrix, "interdependent": fit.prefers_multilevel}
+    joint["converged"] = fit.converged
     if chosen.p_value:
-        joint["p_value"] = fit.p_value
+        # What cannot be tested is not rejected.
+        joint["p_value"] = np.nan_to_num(fit.p_value, nan=1)
     if chosen.bootstrap:
         joint |= _interval_ends(fit.intervals(chosen.bootstrap, seed=rng))
     return {"multilevel": joint, "independent": _level_estimates(fit.independent.levels, data)}
 
 
 def warm_up() -> None:
-    """Compile what a fit needs."""
+    """Compile what a fit and its test need."""
     alpha = [[0.6, 0.1], [0.1, 0.6]]
     drawn = affinet.simulate_multilevel([60, 30], [alpha, alpha], [np.eye(2)], [0.5, 0.5])
-    affinet.fit_multilevel(drawn.networks, drawn.affiliations)
+    for criterion in PAPERS["criterion"], BlockSettings.criterion:
+        repr(affinet.fit_multilevel(drawn.networks, drawn.affiliations, criterion=criterion))
 
 
 def _level_estimates(levels: "tuple[Level, ...]", data: Arrays) -> Arrays:

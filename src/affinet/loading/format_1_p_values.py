@@ -1,7 +1,4 @@
-"""Whether levels depend on each other: the criterion's verdict, and a permutation test."""
-
-import itertools
-from collections.abc import Sequence
+"""The permutation test of release 0.1.0. Format 1 stored its inputs in place of its p-values."""
 
 import numpy as np
 from scipy import sparse
@@ -9,14 +6,6 @@ from scipy.special import entr
 
 PERMUTATIONS = 999
 _VALUES_PER_BATCH = 1_000_000
-
-
-def verdict(
-    n_blocks: Sequence[int], affiliations: Sequence[sparse.csr_array], together: float, apart: float
-) -> bool:
-    """Unless affiliations link two levels with blocks, the models differ by rounding alone."""
-    pairs = zip(itertools.pairwise(n_blocks), affiliations, strict=True)
-    return any(min(pair) > 1 and links.nnz > 1 for pair, links in pairs) and together > apart
 
 
 def permutation_p_value(

@@ -68,6 +68,11 @@ class TwoLevels:
         return max(1 / correlation - 1, 1e-9) if correlation else np.inf
 
     @property
+    def is_slides_model(self) -> bool:
+        extras = self.multiple, self.colleague_correlation, self.size_effect
+        return not any(extras) and self.colleague_ties is None
+
+    @property
     def connectivity(self) -> list[np.ndarray]:
         """α for each level."""
         row, column = np.indices((self.n_blocks, self.n_blocks))
@@ -111,6 +116,7 @@ def two_levels(rng: np.random.Generator, **parameters: Any) -> tuple[Arrays, Arr
     data: Arrays = {"directed": design.directed, "family": design.family}
     data["affiliation"] = drawn.affiliations[0].astype(bool)
     truth: Arrays = {"mixing": mixing, "directed": design.directed}
+    truth["is_slides_model"] = design.is_slides_model
     for number, level in enumerate(LEVELS):
         network = drawn.networks[number]
         truth[f"blocks_{level}"] = drawn.blocks[number]
@@ -123,6 +129,14 @@ def two_levels(rng: np.random.Generator, **parameters: Any) -> tuple[Arrays, Arr
             data[f"hidden_{level}"] = dyads
             truth["hidden_ties"] = drawn.complete[number][tuple(dyads)] > 0
     return data, truth
+
+
+@checked_by(lambda design, **parameters: TwoLevels(**{**parameters, **design}))
+def named_design(
+    rng: np.random.Generator, design: dict[str, Any], **parameters: Any
+) -> tuple[Arrays, Arrays]:
+    """`two_levels`, with a factor ``design`` whose levels each set several parameters."""
+    return two_levels(rng, **{**parameters, **design})
 
 
 def _within(name: str, value: Any, lowest: float, highest: float) -> None:

@@ -95,7 +95,7 @@ def test_tables_are_flat_and_the_callers_own(fit):
     assert list(rows) == [pair for group in groups for pair in group.items()]
     for table in tables.values():
         assert table.index.tolist() == list(range(len(table)))
-        table.iloc[0] = table.iloc[-1]
+        table.iloc[:1] = table.iloc[-1:]
     assert_same(fit.tables(), before)
 
 

@@ -58,7 +58,7 @@ def test_profiles_show_the_summarys_intervals(clusters):
     np.testing.assert_allclose(drawn, clusters.summary().loc["attendance"][["lower", "upper"]])
 
 
-@pytest.mark.parametrize("name", ["attendance", "graph", "profiles", "traces", "dic"])
+@pytest.mark.parametrize("name", ["attendance", "clusters", "graph", "profiles", "traces", "dic"])
 def test_every_figure_says_when_chains_have_not_converged(clusters, name):
     draw, warning = getattr(plots, f"plot_{name}"), "The chains have not converged"
     cut_short = dataclasses.replace(

@@ -8,6 +8,9 @@ from affinet.io.files import read_attendance
 from affinet.io.tables import Note
 from affinet.manet.settings import ManetSettings
 
+# About as many as a spreadsheet opens.
+_MOST_IMPUTED = 1_000_000
+
 
 def analyse_attendance(
     options: Manet, note: Note, threads: int | None, progress: Progress | None
@@ -30,12 +33,23 @@ def analyse_attendance(
 
     fitting = options.keywords(ManetSettings)
     fit = affinet.fit_manet(data, **fitting, seed=options.seed, threads=threads, progress=progress)
-    tables = fit.tables()
+    check = fit.check()
+    tables = fit.tables() | {"check": check.table.reset_index()}
+    if check.misfits:
+        note(f"Data simulated from the fit differ in: {'; '.join(check.misfits)}. See check.csv.")
+    if counts["unobserved_cells"] > _MOST_IMPUTED:
+        note(
+            f"imputed.csv would pass {_MOST_IMPUTED:,} rows, so it is left out. Use fit.imputed()."
+        )
+    elif counts["unobserved_cells"]:
+        tables["imputed"] = fit.imputed()
     results = {
         "n_clusters": fit.n_clusters,
         "dic": fit.dic,
         "dic_by_clusters": fit.dic_by_clusters.to_dict(),
         "converged": fit.converged,
+        "rival_modes": len(fit.rivals),
+        "misfits": check.misfits,
         "heir_sizes": tables["memberships"]["clusters"].value_counts().to_dict(),
     }
     settings = dict(fit.settings)

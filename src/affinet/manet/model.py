@@ -33,11 +33,12 @@ class Parameters:
         coefficients: ArrayLike | None,
         combine: str,
         event_effects: ArrayLike | None = None,
+        formula: str | None = None,
     ) -> None:
         one_of("combine", combine, tuple(COMBINE))
         self.combine = COMBINE[combine]
         self.shape = data.values.shape
-        self.regressors = regressors_of(data)
+        self.regressors = regressors_of(data, formula)
         if self.regressors is None:
             if attendance is None or coefficients is not None:
                 raise InputError("Without covariates, give attendance and no coefficients.")
@@ -138,13 +139,14 @@ def heir_posterior(
     events: Any = None,
     combine: str = "min",
     event_effects: ArrayLike | None = None,
+    formula: str | None = None,
 ) -> np.ndarray:
     """Bayes' rule: each actor's heir probabilities (n × 2^K) when the parameters are known.
 
     ``observed`` is the n × d attendance matrix. The rest is as in ``simulate_manet``.
     """
     data = as_attendance(observed, actors, events)
-    known = Parameters(data, weights, attendance, coefficients, combine, event_effects)
+    known = Parameters(data, weights, attendance, coefficients, combine, event_effects, formula)
     joint = np.empty((len(data.actors), len(known.weights)))
     with np.errstate(divide="ignore"):
         for batch in known.batches(np.arange(len(joint))):

@@ -19,6 +19,7 @@ TABLE_STYLE: dict[str, Any] = {"float_format": "{:.2f}".format, "max_rows": _MOS
 def sections(fit: "ManetFit") -> Iterator[Section]:
     yield from map(Section, [_title(fit), *_facts(fit)])
     yield Section(_verdict(fit), is_warning=not fit.converged)
+    yield from _rivals(fit)
     yield from _tables(fit)
 
 
@@ -76,6 +77,38 @@ def _verdict(fit: "ManetFit") -> str:
     )
 
 
+def _rivals(fit: "ManetFit") -> Iterator[Section]:
+    if not fit.rivals:
+        return
+    yield Section(
+        f"The posterior has {_counted(len(fit.rivals), 'rival mode')}. Memberships, parameters and "
+        "criteria are those of the best mode alone.",
+        is_warning=True,
+    )
+    for number, mode in fit.modes[1:].iterrows():
+        moves = f": {mode['moves']}" if mode["moves"] else ""
+        yield Section(
+            f"Mode {number} ({_counted(mode['chains'], 'chain')}, log-likelihood "
+            f"{mode['log_likelihood_gap']:+,.1f}) moves {_counted(mode['actors_moved'], 'actor')}"
+            f"{moves}.\n  It most changes the chance of {mode['changes']}."
+        )
+
+
+def _traits(fit: "ManetFit") -> Iterator[Section]:
+    traits = fit.distinctive_events(min(3, _MOST_ROWS // fit.n_clusters))
+    if len(traits):
+        table = traits.astype({"event": str}).set_index(["cluster", "attends", "event"])
+        table = table.set_axis(range(fit.n_clusters), axis=1)
+        yield Section(
+            "What sets each cluster apart, with every cluster's chance of attending", table
+        )
+    for cluster, members in fit.memberships.sum().items():
+        if not members:
+            yield Section(f"Cluster {cluster} has no members.")
+        elif fit.n_clusters > 1 and cluster not in set(traits["cluster"]):
+            yield Section(f"No event clearly sets cluster {cluster} apart.")
+
+
 def _tables(fit: "ManetFit") -> Iterator[Section]:
     heirs = pd.DataFrame(
         {
@@ -92,5 +125,19 @@ def _tables(fit: "ManetFit") -> Iterator[Section]:
         index=list(fit.coefficient_names or fit.data.events),
     ).rename_axis(columns="cluster")
     kind = "Probit coefficients" if fit.coefficient_names else "Attendance probabilities"
+    if fit.coefficient_names and len(means) > _MOST_ROWS:
+        means = means[~means.index.str.startswith("intercept[")]
     yield Section("Actors by their clusters", heirs)
+    yield from _traits(fit)
     yield Section(f"{kind} (posterior means)", means)
+    if "event_sd" in fit.draws:
+        lower, middle, upper = np.quantile(fit.draws["event_sd"], [0.025, 0.5, 0.975])
+        yield Section(
+            f"Events' own effects on the probit have a standard deviation of {middle:.2f} "
+            f"(95% interval {lower:.2f} to {upper:.2f})."
+        )
+    if "attendance_prior" in fit.draws:
+        first, second = np.median(fit.draws["attendance_prior"], axis=(0, 1))
+        yield Section(
+            f"The learnt prior of these probabilities is about Beta({first:.3g}, {second:.3g})."
+        )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from affinet.data.validated import Attendance, Covariates
+from affinet.manet.formula import apply_formula
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,8 +20,9 @@ class Regressors:
     pairs: np.ndarray = field(default_factory=lambda: np.empty((0, 2), np.int64))
 
 
-def regressors_of(data: Attendance) -> Regressors | None:
+def regressors_of(data: Attendance, formula: str | None = None) -> Regressors | None:
     """The regressors, or None for data without covariates."""
+    data, pairs = apply_formula(data, formula)
     if data.actor_covariates is None and data.event_covariates is None:
         return None
     actors = data.actor_covariates or Covariates(np.empty((len(data.actors), 0)), ())
@@ -28,9 +30,8 @@ def regressors_of(data: Attendance) -> Regressors | None:
     # With one intercept and no event covariates, nothing would tell the events apart.
     intercepts = ["intercept"] if events.names else [f"intercept[{name}]" for name in data.events]
     shared = {"intercept", *events.names} & set(actors.names) | {"intercept"} & set(events.names)
-    names = (
-        *intercepts,
-        *(f"actor {name}" if name in shared else name for name in actors.names),
-        *(f"event {name}" if name in shared else name for name in events.names),
-    )
-    return Regressors(actors.values, events.values, len(intercepts), names)
+    of_actors = [f"actor {name}" if name in shared else name for name in actors.names]
+    of_events = [f"event {name}" if name in shared else name for name in events.names]
+    of_pairs = [f"{of_actors[actor]}:{of_events[event]}" for actor, event in pairs]
+    names = (*intercepts, *of_actors, *of_events, *of_pairs)
+    return Regressors(actors.values, events.values, len(intercepts), names, pairs)

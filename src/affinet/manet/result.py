@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from affinet.checks import generator
+from affinet.checks import generator, whole_number
 from affinet.data.validated import Attendance
 from affinet.errors import InputError
 from affinet.io.storage import Record
-from affinet.manet import export, printing
+from affinet.manet import checking, export, printing, tables
 from affinet.manet.diagnostics import (
     ENOUGH_DRAWS,
     choice_warning,
@@ -21,10 +21,14 @@ from affinet.manet.diagnostics import (
     diagnose,
     diagnose_tails,
 )
-from affinet.manet.draws import axis_labels, entry_names
-from affinet.manet.heirs import heir_names, heir_parents
+from affinet.manet.draws import Draw, axis_labels, entry_names
+from affinet.manet.heirs import heir_parents
+from affinet.manet.model import Parameters
+from affinet.manet.prediction import predictions
+from affinet.manet.profiles import Profiles, profiles_of
 from affinet.manet.rivals import RivalMode
 from affinet.manet.simulate import SimulatedManet, simulate_like
+from affinet.predictive import Check
 from affinet.result import Fit, Section
 
 
@@ -134,22 +138,50 @@ class ManetFit(Fit):
         """The draws and the data, for ArviZ: an xarray DataTree, or InferenceData for ArviZ 0.x."""
         return export.to_arviz(self.draws, self.data, self._axes, self.warning)
 
+    @property
+    def profiles(self) -> pd.DataFrame:
+        """Events × K: each parent's posterior mean chance of attending.
+
+        With actor covariates, it is a mean over the parent's members.
+        """
+        clusters = pd.RangeIndex(self.n_clusters, name="cluster")
+        return pd.DataFrame(self._profiles.means.T, self.data.events, clusters, copy=True)
+
+    def distinctive_events(self, top: int = 3) -> pd.DataFrame:
+        """Up to ``top`` events that each parent attends more, or less, than the others do.
+
+        Each next event best tells it from the parents that still resemble it. Only gaps beyond
+        posterior doubt count, so a parent may have none. ``probability_k`` is parent k's chance.
+        """
+        return tables.distinctive_events(self, whole_number("top", top, 1))
+
+    @cached_property
+    def modes(self) -> pd.DataFrame:
+        """This fit as mode 0, then its ``rivals``, with the actors and the chances that differ."""
+        return tables.modes(self)
+
+    def predict(self) -> pd.DataFrame:
+        """Actors × events: the chance of attending, given all that the actor was seen to do."""
+        batches = predictions(self, np.arange(len(self.data.actors)))
+        chances = np.concatenate([chances for _, chances in batches])
+        return pd.DataFrame(chances, self.data.actors, self.data.events)
+
+    def imputed(self) -> pd.DataFrame:
+        """The ``actor``, ``event`` and predicted ``probability`` of each unobserved cell."""
+        return tables.imputed(self)
+
+    def check(self, replicates: int = 200, seed: int | np.random.Generator = 0) -> Check:
+        """Totals and co-attendance in the data, against datasets from the posterior predictive."""
+        return checking.check(self, whole_number("replicates", replicates, 20), generator(seed))
+
     def tables(self) -> dict[str, pd.DataFrame]:
-        """The ``memberships``, ``parameters`` and ``dic`` that the command writes as CSV."""
-        chances, held = self.mean_allocations, heir_parents(self.n_clusters)
-        heirs = self.heirs.to_numpy()
-        memberships = {
-            "actor": self.data.actors,
-            "heir": heirs,
-            "clusters": np.array(heir_names(self.n_clusters))[heirs],
-            "probability": chances.max(axis=1),
-            **{f"cluster_{k}": inside.astype(int) for k, inside in enumerate(held[heirs].T)},
-            **{f"probability_{k}": chance for k, chance in enumerate((chances @ held).T)},
-        }
+        """The tables that the command writes as CSV, but for ``check`` and ``imputed``."""
         return {
-            "memberships": pd.DataFrame(memberships),
+            "memberships": tables.memberships(self),
+            "distinctive_events": self.distinctive_events(),
             "parameters": self.summary().reset_index(),
             "dic": self.dic_table.rename_axis("clusters").reset_index(),
+            **({"modes": self.modes.reset_index()} if self.rivals else {}),
         }
 
     def simulate(self, seed: int | np.random.Generator = 0) -> SimulatedManet:
@@ -159,9 +191,24 @@ class ManetFit(Fit):
         ``fit_manet(new.attendance, actors=new.actors, events=new.events)``.
         """
         rng = generator(seed)
-        draw = tuple(rng.integers(self.draws["weights"].shape[:2]))
-        parameters = {name: self.draws[name][draw] for name in ("weights", self._parameter)}
-        return simulate_like(self.data, parameters, self.settings["combine"], rng)
+        place = tuple(rng.integers(self.draws["weights"].shape[:2]))
+        draw = {name: values[place] for name, values in self.draws.items()}
+        return simulate_like(self.data, self._parameters_at(draw), rng)
+
+    def _parameters_at(self, draw: Draw) -> Parameters:
+        return Parameters(
+            self.data,
+            draw["weights"],
+            draw.get("attendance"),
+            draw.get("coefficients"),
+            self.settings["combine"],
+            draw.get("event_effects"),
+            self.settings.get("formula"),
+        )
+
+    @cached_property
+    def _profiles(self) -> Profiles:
+        return profiles_of(self)
 
     def _saved(self) -> tuple[str, Record]:
         from affinet.manet import saving  # It imports this module, to build fits.

@@ -64,11 +64,11 @@ def moved_actors(rival: RivalMode, heirs: pd.Series) -> list[str]:
     ]
 
 
-def changed_parameters(own: np.ndarray, rivals: np.ndarray, terms: list[object]) -> list[str]:
-    """Where two tables of means, parents × terms, differ most."""
+def changed_chances(own: np.ndarray, rivals: np.ndarray, events: pd.Index) -> list[str]:
+    """Where two modes' chances of attending, parents × events, differ most."""
     places = np.argsort(-abs(own - rivals), axis=None, kind="stable")[:_MOST_NAMED]
     return [
-        f"{terms[term]} in cluster {parent} from {own[parent, term]:.2f} "
-        f"to {rivals[parent, term]:.2f}"
-        for parent, term in zip(*np.unravel_index(places, own.shape), strict=True)
+        f"{events[event]} in cluster {parent} from {own[parent, event]:.2f} "
+        f"to {rivals[parent, event]:.2f}"
+        for parent, event in zip(*np.unravel_index(places, own.shape), strict=True)
     ]

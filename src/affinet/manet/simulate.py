@@ -11,6 +11,7 @@ from affinet.checks import generator, whole_number
 from affinet.data.attendance import as_attendance
 from affinet.data.validated import Attendance
 from affinet.errors import InputError
+from affinet.manet.formula import apply_formula
 from affinet.manet.model import Parameters, parents_matrix
 
 
@@ -35,6 +36,8 @@ def simulate_manet(
     coefficients: ArrayLike | None = None,
     actors: Any = None,
     events: Any = None,
+    formula: str | None = None,
+    event_effects: ArrayLike | None = None,
     combine: str = "min",
     missing: float = 0.0,
     seed: int | np.random.Generator = 0,
@@ -51,7 +54,10 @@ def simulate_manet(
         actors: Actor covariates, one row per actor.
         events: Event covariates, one row per event. Without them, manet+cov has an
             intercept for each event.
-        combine: Whether an heir takes the "min" or the "max" of its parents' probabilities.
+        formula: The covariates to use and their interactions, as in ``fit_manet``.
+        event_effects: K × d terms u[k, j], added to the probits of manet+cov.
+        combine: Whether an heir takes the "min" or the "max" of its parents' probabilities, or
+            the "mean" of their probits.
         missing: The chance that an observation is NaN.
         seed: A whole number or a NumPy generator.
 
@@ -61,24 +67,24 @@ def simulate_manet(
     n_actors = whole_number("n_actors", n_actors, 1)
     if not 0 <= missing < 1:
         raise InputError(f"missing must be at least 0 and below 1, not {missing!r}.")
-    n_events = _count_events(n_actors, attendance, coefficients, actors, events)
+    n_events = _count_events(n_actors, attendance, coefficients, actors, events, formula)
     data = as_attendance(np.zeros((n_actors, n_events), np.int8), actors, events)
-    known = Parameters(data, weights, attendance, coefficients, combine)
+    known = Parameters(data, weights, attendance, coefficients, combine, event_effects, formula)
 
     rng = generator(seed)
-    heirs, outcomes = _draw(known, float if missing else np.int8, rng)
+    heirs, outcomes = draw_attendance(
+        known, np.arange(n_actors), float if missing else np.int8, rng
+    )
     if missing:
         outcomes[rng.random(outcomes.shape) < missing] = np.nan
     return SimulatedManet(outcomes, heirs, actors, events)
 
 
-def simulate_like(
-    data: Attendance, parameters: dict[str, np.ndarray], combine: str, rng: np.random.Generator
-) -> SimulatedManet:
+def simulate_like(data: Attendance, known: Parameters, rng: np.random.Generator) -> SimulatedManet:
     """Draw attendance with the labels, covariates and unobserved cells of ``data``."""
-    values = parameters.get("attendance"), parameters.get("coefficients")
-    known, unobserved = Parameters(data, parameters["weights"], *values, combine), data.values < 0
-    heirs, outcomes = _draw(known, np.float32 if unobserved.any() else np.int8, rng)
+    unobserved = data.values < 0
+    dtype = np.float32 if unobserved.any() else np.int8
+    heirs, outcomes = draw_attendance(known, np.arange(len(data.actors)), dtype, rng)
     actors, events = (
         None if coded is None else pd.DataFrame(coded.values, labels, list(coded.names), copy=True)
         for coded, labels in [
@@ -91,16 +97,17 @@ def simulate_like(
     return SimulatedManet(pd.DataFrame(outcomes, data.actors, data.events), heirs, actors, events)
 
 
-def _draw(
-    known: Parameters, dtype: type, rng: np.random.Generator
+def draw_attendance(
+    known: Parameters, actors: np.ndarray, dtype: type, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each actor's heir, and the attendance."""
-    n_actors, n_events = known.shape
-    heirs: Any = rng.choice(len(known.weights), n_actors, p=known.weights / known.weights.sum())
-    outcomes: np.ndarray = np.empty(known.shape, dtype)
+    """A new heir for each of these actors, and their attendance."""
+    n_events = known.shape[1]
+    heirs: Any = rng.choice(len(known.weights), len(actors), p=known.weights / known.weights.sum())
+    outcomes: np.ndarray = np.empty((len(actors), n_events), dtype)
     for heir in np.unique(heirs):
         for batch in known.batches(np.flatnonzero(heirs == heir)):
-            outcomes[batch] = rng.random((len(batch), n_events)) < known.probabilities(heir, batch)
+            chances = known.probabilities(heir, actors[batch])
+            outcomes[batch] = rng.random((len(batch), n_events)) < chances
     return heirs, outcomes
 
 
@@ -110,6 +117,7 @@ def _count_events(
     coefficients: ArrayLike | None,
     actors: Any,
     events: Any,
+    formula: str | None,
 ) -> int:
     if events is not None:
         return len(pd.DataFrame(events))
@@ -118,6 +126,7 @@ def _count_events(
     if coefficients is None or actors is None:
         raise InputError("Give attendance, or coefficients with actors or events.")
     # Each coefficient that belongs to no actor covariate is an event's intercept.
-    coded = as_attendance(np.zeros((n_actors, 1), np.int8), actors).actor_covariates
+    one_event = as_attendance(np.zeros((n_actors, 1), np.int8), actors)
+    coded = apply_formula(one_event, formula)[0].actor_covariates
     n_slopes = len(coded.names) if coded else 0
     return max(1, parents_matrix("coefficients", coefficients).shape[1] - n_slopes)

@@ -1,6 +1,7 @@
 from .attendance import plot_attendance as plot_attendance
 from .attendance import plot_graph as plot_graph
 from .block_graph import plot_blocks as plot_blocks
+from .clusters import plot_clusters as plot_clusters
 from .fits import save_figures as save_figures
 from .levels import plot_icl as plot_icl
 from .levels import plot_matrices as plot_matrices

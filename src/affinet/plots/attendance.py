@@ -12,6 +12,7 @@ from matplotlib.path import Path
 from scipy import sparse
 
 from affinet.manet.heirs import heir_names, heir_parents
+from affinet.manet.profiles import traits
 from affinet.plots import sorted_matrix as matrix
 from affinet.plots import theme
 from affinet.plots.posterior import cluster_legend, warn_if_unconverged
@@ -20,7 +21,7 @@ from affinet.plots.theme import colour, literal, new_figure, themed
 if TYPE_CHECKING:
     from affinet.manet import ManetFit
 
-# The graph pools more actors than this by heir, and shows the largest heirs and events.
+# The graph pools more actors than this by heir, and shows the largest heirs.
 _MOST_ACTORS = 80
 _MOST_POOLS = 16
 _MOST_EVENTS = 50
@@ -55,6 +56,7 @@ def plot_attendance(fit: "ManetFit") -> Figure:
         key = Patch(facecolor=matrix.UNOBSERVED, label="Unobserved")
         figure.legend(handles=[key], loc="outside lower right")
     _draw_memberships(strips, actors, fit.n_clusters)
+    cluster_legend(figure, fit)
     warn_if_unconverged(figure, fit)
     return figure
 
@@ -75,8 +77,7 @@ def plot_graph(fit: "ManetFit") -> Figure:
     else:
         kinds, shares, labels = heirs, attended.astype(float), list(map(literal, data.actors))
         areas = np.full(len(heirs), 42 if len(heirs) <= 45 else 26)
-    events = np.argsort(-attended.sum(axis=0), kind="stable")
-    events = events[: _MOST_EVENTS_OF_POOLS if pooled else _MOST_EVENTS]
+    events = _telling_events(fit, _MOST_EVENTS_OF_POOLS if pooled else _MOST_EVENTS)
     shares = shares[:, events]
 
     # Overlaps stand between their parents, and events across from those who attend them.
@@ -108,15 +109,25 @@ def plot_graph(fit: "ManetFit") -> Figure:
     for height, label in zip(right, data.events[events], strict=True):
         axes.text(1.03, height, literal(label), va="center", fontsize=7)
     axes.set_title(
-        "Actors by heir; width is the share attending" if pooled else "Actors",
+        "Actors by heir" if pooled else "Actors",
         loc="left",
         fontsize=8,
     )
-    shown = "Events" if len(events) == len(data.events) else f"{len(events)} largest events"
+    shown = "Events" if len(events) == len(data.events) else f"{len(events)} telling events"
     axes.set_title(shown, loc="right", fontsize=8)
-    cluster_legend(figure, fit.n_clusters)
+    if pooled:
+        figure.supxlabel("A line's width is the share attending", fontsize=7)
+    cluster_legend(figure, fit)
     warn_if_unconverged(figure, fit)
     return figure
+
+
+def _telling_events(fit: "ManetFit", count: int) -> np.ndarray:
+    """Those that set clusters apart, and then the most attended."""
+    telling = [trait.event for trait in traits(fit._profiles, count // fit.n_clusters)]
+    largest = np.argsort(-(fit.data.values == 1).sum(axis=0), kind="stable")
+    every = len(largest) <= count
+    return largest if every else np.array(list(dict.fromkeys([*telling, *largest]))[:count])
 
 
 def _event_profiles(fit: "ManetFit", attended: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

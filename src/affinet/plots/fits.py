@@ -19,9 +19,11 @@ def save_figures(fit: Any, folder: str | Path, names: Sequence[str] | None = Non
     else:
         figures = {
             "attendance": plots.plot_attendance(fit),
+            "clusters": plots.plot_clusters(fit),
             "graph": plots.plot_graph(fit),
             "coefficients" if "coefficients" in fit.draws else "profiles": plots.plot_profiles(fit),
             "traces": plots.plot_traces(fit),
+            "check": plots.plot_check(fit.check()),
         }
         if len(fit.dic_by_clusters) > 1:
             figures["dic"] = plots.plot_dic(fit)

@@ -1,5 +1,6 @@
 """A manet fit's parameters, chains and choice of K."""
 
+import math
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,7 +16,7 @@ from affinet.plots.theme import colour, literal, new_figure, themed
 if TYPE_CHECKING:
     from affinet.manet import ManetFit
 
-_MOST_ROWS = 50
+_MOST_ROWS, _MOST_INTERVALS = 50, 120
 _MOST_TRACES = 6
 _MOST_TRACE_POINTS = 500
 
@@ -26,9 +27,13 @@ def plot_profiles(fit: "ManetFit") -> Figure:
     draws, labels = _parameters(fit)
     means = draws.mean(axis=(0, 1))
     shown = np.arange(len(labels))
-    if len(labels) > _MOST_ROWS:
+    most = min(_MOST_ROWS, _MOST_INTERVALS // fit.n_clusters)
+    if len(labels) > most:
         telling = np.ptp(means, axis=0) if fit.n_clusters > 1 else np.abs(means[0])
-        shown = np.sort(np.argsort(-telling, kind="stable")[:_MOST_ROWS])
+        if "coefficients" in fit.draws:
+            # Covariates come before the events' own intercepts.
+            telling[[not label.startswith("intercept[") for label in labels]] += telling.max()
+        shown = np.sort(np.argsort(-telling, kind="stable")[:most])
     lower, upper = np.quantile(draws[..., shown], [0.025, 0.975], axis=(0, 1))
 
     row_height = 0.08 + 0.055 * fit.n_clusters
@@ -47,12 +52,13 @@ def plot_profiles(fit: "ManetFit") -> Figure:
         low, high = min(lower.min(), 0), max(upper.max(), 0)
         axes.axvline(0, color=theme.GREY, linewidth=0.6, zorder=1)
         axes.set_xlim(low - 0.04 * (high - low), high + 0.04 * (high - low))
-        axes.set_xlabel("Probit coefficient: mean and 95% interval")
+        figure.supxlabel("Probit coefficient: mean and 95% interval")
     else:
-        axes.set(xlim=(0, 1), xlabel="Attendance probability π: mean and 95% interval")
+        axes.set_xlim(0, 1)
+        figure.supxlabel("Attendance probability π: mean and 95% interval")
     if len(shown) < len(labels):
         axes.set_title(f"The {len(shown)} of {len(labels):,} that stand out most", fontsize=8)
-    cluster_legend(figure, fit.n_clusters)
+    cluster_legend(figure, fit)
     warn_if_unconverged(figure, fit)
     return figure
 
@@ -117,17 +123,35 @@ def plot_dic(fit: "ManetFit") -> Figure:
     return figure
 
 
-def cluster_legend(figure: Figure, n_clusters: int) -> None:
-    keys = [
-        Patch(color=colour(cluster), label=f"Cluster {cluster}") for cluster in range(n_clusters)
-    ]
-    figure.legend(handles=keys, loc="outside upper center", ncols=4, handlelength=1)
+def cluster_legend(figure: Figure, fit: "ManetFit") -> None:
+    """Each cluster's colour, and the events that it attends more (+) or less (−) than the rest."""
+    labels = [f"Cluster {cluster}" for cluster in range(fit.n_clusters)]
+    for cluster, own in fit.distinctive_events().groupby("cluster"):
+        signs = own["attends"].map({"more": "+", "less": "−"})
+        events = (
+            f"{sign}{literal(event, 18)}" for sign, event in zip(signs, own["event"], strict=True)
+        )
+        labels[cluster] += f": {', '.join(events)}"
+    keys = [Patch(color=colour(cluster), label=label) for cluster, label in enumerate(labels)]
+    columns = max(1, int(figure.get_figwidth() / (0.45 + 0.058 * max(map(len, labels)))))
+    title = "Attends more (+) or less (−) than other clusters" if ":" in "".join(labels) else None
+    figure.legend(
+        handles=keys,
+        loc="outside upper center",
+        ncols=columns,
+        handlelength=1,
+        title=title,
+        title_fontsize=7,
+    )
+    figure.set_figheight(figure.get_figheight() + 0.14 * math.ceil(len(keys) / columns))
 
 
 def warn_if_unconverged(figure: Figure, fit: "ManetFit") -> None:
     """A figure travels without the summary, so it carries the warning itself."""
     if not fit.converged:
         figure.supylabel("The chains have not converged", color=theme.PALETTE[1], weight="bold")
+    elif fit.rivals:
+        figure.supylabel(f"The best of {len(fit.rivals) + 1} rival modes", color=theme.PALETTE[1])
 
 
 def _parameters(fit: "ManetFit") -> tuple[np.ndarray, list[str]]:

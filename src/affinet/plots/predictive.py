@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 _SIMULATED, _MISFIT = theme.PALETTE[5], theme.PALETTE[1]
 _MOST_BINS = 25
+# A line through more points would hide the band.
+_MOST_JOINED = 100
 
 
 @themed
@@ -48,7 +50,10 @@ def _draw_curve(axes: Axes, comparison: "Comparison") -> None:
     if len(x) == 1:
         axes.vlines(x, *comparison.band, color=_SIMULATED, alpha=0.6, linewidth=8)
     axes.fill_between(x, *comparison.band, color=_SIMULATED, alpha=0.6, linewidth=0)
-    axes.plot(x, comparison.observed, "o-" if len(x) <= 30 else "-", c=theme.INK, lw=1, ms=2)
+    if len(x) > _MOST_JOINED:
+        axes.plot(x, comparison.observed, ".", c=theme.INK, ms=2, mew=0)
+    else:
+        axes.plot(x, comparison.observed, "o-" if len(x) <= 30 else "-", c=theme.INK, lw=1, ms=2)
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=np.asarray(x).dtype.kind in "iu"))
     if comparison.log:
         axes.set_yscale("symlog", linthresh=1)

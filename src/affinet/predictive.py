@@ -52,7 +52,9 @@ class Comparison:
                 1.0, 2 * float(min(np.mean(values <= values[0]), np.mean(values >= values[0])))
             )
         varying = values[:, np.ptp(values, axis=0) > 0]
-        distances = ((varying - varying.mean(axis=0)) ** 2 / varying.var(axis=0)).sum(axis=1)
+        # A count that is nearly constant would make a step of one look extreme.
+        variances = varying.var(axis=0) + (0.25 if np.all(varying % 1 == 0) else 0)
+        distances = ((varying - varying.mean(axis=0)) ** 2 / variances).sum(axis=1)
         return float(np.mean((distances >= distances[0]) | np.isclose(distances, distances[0])))
 
 

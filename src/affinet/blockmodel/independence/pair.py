@@ -99,6 +99,7 @@ def _sides(
     )
     strata = strata_of(sizes, networks[1].responded[hosts], size_matters)
     trend = sizes if size_matters else None
+    profiles = _without_overlap(residuals(profiles, counts_as, strata), counts_as, affiliation)
     below = Below(
         np.hstack([counts_as[:, None] * residuals(profiles, counts_as, strata, trend), members]),
         _unit(precision * residuals(member_activity, precision, strata, trend)[:, 0]),
@@ -114,6 +115,25 @@ def _sides(
         pairs_of(host_ties),
     )
     return below, above, strata
+
+
+def _without_overlap(
+    profiles: np.ndarray, weights: np.ndarray, affiliation: sparse.csr_array
+) -> np.ndarray:
+    """The centred ``profiles``, less the likeness of hosts that share members.
+
+    Such hosts are often tied as well, which would make the two levels look alike.
+    """
+    if np.diff(affiliation.indptr).max() < 2:
+        return profiles
+    roots = np.sqrt(weights)[:, None]
+    scaled = affiliation / np.sqrt(affiliation.power(2).sum(axis=0))
+    scores = roots * profiles
+    for _ in range(3):  # Newton's steps to no correlation between hosts and their neighbours.
+        neighbours = scaled.T @ (scaled @ scores) - scores
+        likeness = np.vdot(scores, neighbours) / max(np.vdot(neighbours, neighbours), 1e-9)
+        scores = scores - np.clip(likeness / 2, 0, 0.5) * neighbours
+    return scores / roots
 
 
 def _unit(vector: np.ndarray) -> np.ndarray:

@@ -152,15 +152,16 @@ def test_what_the_affiliations_explain_is_not_dependence(design):
 def test_hosts_that_share_members_do_not_look_alike_to_the_test():
     data = affinet.simulate_multilevel(
         [3000, 1000], [np.zeros((2, 2)), [[0]]], [[[0.5], [0.5]]], [1],
-        multiple=0.6, host_concentration=1,
+        affiliation="uniform", multiple=0.6, host_concentration=1,
     )  # fmt: skip
     rng, links = np.random.default_rng(0), data.affiliations[0]
     below, _, _ = _sides(data.networks, true_probabilities(data), links, rng)
     links = links[:, links.sum(axis=0) > 0]
     h, k = sparse.triu(links.T @ links, 1).coords
     adjusted, raw = below.traits[:, 0], below.traits[:, 2] - below.traits[:, 3]
-    assert np.corrcoef(raw[h], raw[k])[0, 1] > 0.2
-    assert abs(np.corrcoef(adjusted[h], adjusted[k])[0, 1]) < 0.08
+    noise = len(h) ** -0.5
+    assert np.corrcoef(raw[h], raw[k])[0, 1] > 3 * noise
+    assert abs(np.corrcoef(adjusted[h], adjusted[k])[0, 1]) < noise
 
 
 def test_weak_dependence_between_blocks_is_detected():

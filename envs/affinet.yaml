@@ -7,9 +7,10 @@ dependencies:
   - filelock >=3.16
   - formulaic >=1.2.1
   - lazy-loader >=0.4
+  - llvmlite >=0.44,<0.51
   - matplotlib-base >=3.9
   - networkx >=3.3
-  - numba >=0.61
+  - numba >=0.61,<0.69
   - numpy >=2.0
   - openpyxl >=3.1
   - pandas >=2.2

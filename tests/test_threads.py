@@ -1,7 +1,8 @@
 import numpy as np  # noqa: F401  (loads BLAS)
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from affinet._numerics.threads import serial_blas, thread_count
+from affinet._numerics.threads import serial_blas
+from affinet.checks import thread_count
 
 
 def test_overlapping_fits_give_blas_its_threads_back():

@@ -1,10 +1,11 @@
 """Checks of single values. The command line imports this before NumPy is loaded."""
 
 import numbers
+import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from affinet.errors import InputError
+from affinet.errors import InputError, argument
 
 if TYPE_CHECKING:
     import numpy as np
@@ -59,6 +60,17 @@ def generator(seed: Any) -> "np.random.Generator":
     if isinstance(seed, np.random.Generator):
         return seed
     return np.random.default_rng(whole_number("seed", seed, 0))
+
+
+def thread_count(requested: Any) -> int:
+    """The threads to use: as requested, else as many as a scheduler or the machine allows."""
+    if requested is not None:
+        return whole_number(argument("threads"), requested, 1)
+    # Snakemake and most clusters state a job's share of the machine in this variable.
+    allowed = os.environ.get("OMP_NUM_THREADS", "")
+    if allowed.isdecimal() and int(allowed) > 0:
+        return int(allowed)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def fraction(name: str, value: Any) -> float:

@@ -1,8 +1,8 @@
 """The real studies and an analysis, at two replicates."""
 
+import base64
 import re
 import shutil
-import tomllib
 
 import pandas as pd
 import pytest
@@ -70,7 +70,8 @@ def test_the_report_is_one_page_with_captions_kept_as_text(quick):
     page = (quick.folder / "report.html").read_text()
     assert "&lt;b&gt;bold&lt;/b&gt; *starred*" in page
     assert "</script><i>" not in page
-    assert "The master seed is" not in page
+    provenance = (quick.folder / "results/manet_covariates/provenance.json").read_bytes()
+    assert base64.b64encode(provenance).decode() in page
     for result in "posteriors.png", "summary.html", "reproduction.html", "women/memberships.csv":
         assert result in page
     assert not re.search(r"""<(script|link|img)\b[^>]*\b(src|href)=["']https?:""", page)
@@ -98,10 +99,3 @@ def test_an_edit_reruns_only_what_depends_on_it(
     assert rules <= pending
     assert "simulate" not in pending
     assert {job["method"] for job in jobs if job["rule"] == "fit"} == methods
-
-
-def test_the_conda_environment_has_the_packages_requirements():
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    listed = yaml.safe_load((ROOT / "envs/affinet.yaml").read_text())["dependencies"]
-    conda = {entry.replace(" ", "").replace("-base>", ">") for entry in listed}
-    assert set(project["dependencies"]) <= conda

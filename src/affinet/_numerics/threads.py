@@ -1,7 +1,6 @@
 """Running independent pieces of one fit side by side."""
 
 import functools
-import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -10,21 +9,8 @@ from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-from affinet.checks import whole_number
-
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-
-def thread_count(requested: int | None) -> int:
-    """The threads to use: as requested, else as many as a scheduler or the machine allows."""
-    if requested is not None:
-        return whole_number("threads", requested, 1)
-    # Snakemake and most clusters state a job's share of the machine in this variable.
-    allowed = os.environ.get("OMP_NUM_THREADS", "")
-    if allowed.isdigit() and int(allowed) > 0:
-        return int(allowed)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def each_result(

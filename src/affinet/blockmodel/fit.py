@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from affinet._numerics.threads import serial_blas, thread_count
+from affinet._numerics.threads import serial_blas
 from affinet.blockmodel.analysis import Analysis
 from affinet.blockmodel.chain import stack
 from affinet.blockmodel.estimates import levels_of
@@ -18,7 +18,7 @@ from affinet.blockmodel.multilevel import IndependentFit, MultilevelFit
 from affinet.blockmodel.result import ExploredModel, SBMFit
 from affinet.blockmodel.search import Search
 from affinet.blockmodel.settings import MAX_BLOCKS, BlockSettings
-from affinet.checks import generator
+from affinet.checks import generator, thread_count
 from affinet.data.networks import as_hierarchy
 from affinet.data.validated import Adjacency, Family, Hierarchy
 from affinet.errors import InputError, argument

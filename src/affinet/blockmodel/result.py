@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from affinet._numerics.threads import serial_blas, thread_count
+from affinet._numerics.threads import serial_blas
 from affinet.blockmodel import bootstrap, identifiability, tables
 from affinet.blockmodel.level import LEAST_EVIDENCE, Level, stable_order
 from affinet.blockmodel.replicas import simulate_like
 from affinet.blockmodel.settings import MAX_BLOCKS
 from affinet.blockmodel.simulate import SimulatedLevels
-from affinet.checks import fraction, generator, whole_number
+from affinet.checks import fraction, generator, thread_count, whole_number
 from affinet.errors import InputError
 from affinet.io.storage import Record
 from affinet.result import Fit, Section

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from affinet._numerics.threads import thread_count
-from affinet.checks import whole_number
+from affinet.checks import thread_count, whole_number
 from affinet.data.attendance import as_attendance
 from affinet.data.validated import Attendance
 from affinet.errors import InputError

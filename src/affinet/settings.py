@@ -5,6 +5,7 @@ This module and those that declare settings load no NumPy, so that ``--help`` is
 
 import argparse
 import difflib
+import functools
 import inspect
 import os
 import re
@@ -88,6 +89,7 @@ class Settings:
                 setattr(self, name, each.checked(name, given.get(name)))
 
     @classmethod
+    @functools.cache
     def declared(cls) -> dict[str, Setting]:
         """By name, a class's own before those that it inherits."""
         names = (name for base in cls.__mro__ for name in vars(base))

@@ -108,7 +108,7 @@ def test_multilevel_does_not_depend_on_the_order_of_rows(capsys):
         pd.read_csv(path).sample(frac=1, random_state=0).to_csv(path.name, sep=";", index=False)
     assert multilevel(*(path.name for path in FAIR), *options, out="shuffled") == 0
     tables = {name: text for name, text in contents().items() if name.endswith(".csv")}
-    assert len(tables) == 9
+    assert len(tables) == 12
     assert tables.items() <= contents("shuffled").items()
     mixing = pd.read_csv("out/mixing.csv").groupby("upper_block")["estimate"].sum()
     assert mixing.tolist() == pytest.approx([1, 1, 1])

@@ -8,10 +8,10 @@ import pandas as pd
 from scipy import sparse
 
 import affinet
+from affinet.blockmodel.block_fit import ExploredModel
 from affinet.blockmodel.independence.pair import coarse_probabilities
 from affinet.blockmodel.level import Level
 from affinet.blockmodel.multilevel import IndependentFit, MultilevelFit
-from affinet.blockmodel.result import ExploredModel
 from affinet.data.networks import as_hierarchy
 from affinet.io.files import read_affiliations, read_attendance, read_network
 from affinet.io.spreadsheets import write_csv

@@ -7,25 +7,20 @@ from sklearn.metrics import roc_auc_score
 import affinet
 from affinet import InputError
 from affinet.blockmodel import ranking
-from tests.multilevel import dense
-from tests.multilevel.cases import anything, paper_design, seeds
+from tests.multilevel.by_hand import dyads_of, expected_ties, random_fit
+from tests.multilevel.cases import paper_design, seeds
 
 
 @pytest.mark.parametrize("batch", [20, 70, 1_000_000])
 @given(seeds)
 def test_predictions_match_the_dense_matrix(batch, seed):
-    (network,) = anything(seed, most_levels=1).networks
-    fit = affinet.fit_sbm(network, n_blocks=3, criterion="bic")
-    tau, size = fit.probabilities.to_numpy(), len(network.nodes)
-    expected = tau @ fit.connectivity.to_numpy() @ tau.T * (1 - np.eye(size))
-    once = (
-        ~np.eye(size, dtype=bool) if network.directed else np.triu(np.ones((size, size), bool), 1)
-    )
-    seen, tied = dense.observed(network), network.ties.toarray() > 0
+    fit = random_fit(seed)
+    expected, (once, seen) = expected_ties(fit), dyads_of(fit)
+    tied = fit.network.ties.toarray() != 0
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(ranking, "_VALUES_PER_BATCH", batch)
         np.testing.assert_allclose(
-            fit.predict(*np.indices((size, size)).reshape(2, -1)), expected.ravel()
+            fit.predict(*np.indices(once.shape).reshape(2, -1)), expected.ravel()
         )
         for table, among, values in [
             (fit.imputed(), once & ~seen, expected[once & ~seen]),

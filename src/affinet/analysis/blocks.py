@@ -3,13 +3,12 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 import affinet
 from affinet.analysis.blocks_command import Levels
+from affinet.analysis.blocks_outcome import outcome_of
 from affinet.analysis.outcome import Outcome, Progress, note_lookalikes
 from affinet.blockmodel.settings import BlockSettings
-from affinet.blockmodel.tables import by_level
 from affinet.data.networks import as_hierarchy
 from affinet.data.settings import NetworkReading
 from affinet.data.validated import Adjacency, Hierarchy
@@ -62,16 +61,13 @@ def analyse_levels(
         fitting = options.keywords(BlockSettings)
         fit = affinet.fit_multilevel(networks, affiliations, start=start, **fitting, **running)
 
-    settings = {each.key: getattr(options, name) for name, each in Levels.declared().items()}
-    settings |= {
+    settings = {
         "networks": options.networks,
         "affiliations": options.affiliations,
         "directed": [level["directed"] for level in levels],
-        "blocks": list(map(_as_option, options.n_blocks)),
     }
-    tables = _tables(fit, options, threads)
     data = {"levels": [{"name": name, **level} for name, level in zip(names, levels, strict=True)]}
-    return Outcome(fit, tables, data, settings, _results(fit), names)
+    return outcome_of(fit, options, data, settings, names, note, threads)
 
 
 def _read(options: Levels, note: Note) -> Hierarchy:
@@ -87,10 +83,6 @@ def _read(options: Levels, note: Note) -> Hierarchy:
         str(nodes or path) for path, nodes in zip(options.networks, options.nodes, strict=True)
     ]
     return as_hierarchy(networks, affiliations, names=names)
-
-
-def _as_option(counts: range | None) -> str:
-    return "-".join(map(str, dict.fromkeys([counts[0], counts[-1]]))) if counts else "auto"
 
 
 def _level_name(file: str) -> str:
@@ -126,30 +118,3 @@ def _note_doubts(network: Adjacency, name: str, note: Note) -> None:
     if balanced and (ties != ties.T).nnz == 0:
         note(f"Check {name}: it is set as directed, but every tie is returned.")
     note_lookalikes(network.nodes, name, note)
-
-
-def _results(fit: Any) -> dict[str, Any]:
-    def scores(model: Any) -> dict[str, Any]:
-        n_blocks = [level.n_blocks for level in model.levels]
-        return {"n_blocks": n_blocks, "icl": model.icl, "bic": model.bic}
-
-    results = {**scores(fit), "bound": fit.bound, "converged": fit.converged}
-    if len(fit.levels) > 1:
-        results |= {
-            "independent": scores(fit.independent),
-            "interdependent": fit.interdependent,
-            "p_value": None if np.isnan(fit.p_value) else fit.p_value,
-            "prefers_multilevel": fit.prefers_multilevel,
-            "pairs": fit.pairs.replace(np.nan, None).to_dict("records"),
-        }
-    return results
-
-
-def _tables(fit: Any, options: Levels, threads: int | None) -> dict[str, pd.DataFrame]:
-    tables = fit.tables()
-    if options.intervals:
-        tables["intervals"] = fit.intervals(options.intervals, seed=options.seed, threads=threads)
-    if top := options.links:
-        tables["missing_links"] = by_level(level.missing_links(top) for level in fit.levels)
-        tables["spurious_links"] = by_level(level.spurious_links(top) for level in fit.levels)
-    return tables

@@ -7,21 +7,36 @@ from affinet.analysis.command import Command
 from affinet.blockmodel.settings import REPLICATES, BlockSettings
 from affinet.data.settings import NetworkReading
 from affinet.errors import InputError
-from affinet.settings import FILE, as_list, setting, several, whole
+from affinet.settings import FILE, SWITCH, as_list, setting, several, whole
 
 
-class Levels(Command, BlockSettings, NetworkReading):
-    """What the two share. Each level has a network."""
+class Blocks(Command, BlockSettings):
+    """What every block model's command has."""
+
+    group = "model"
+
+    intervals: int = setting(
+        0, REPLICATES, "Write 95% intervals from N bootstrap replicates, such as 200."
+    )
+    links: int = setting(0, whole(0), "Write the N likeliest missing and spurious ties.")
+    stability: int | None = setting(
+        None,
+        whole(1),
+        "Report how far N independent searches agree. By default 4, on a small network.",
+    )
+    check: bool | None = setting(
+        None, SWITCH, "Compare the data with networks drawn from the fit. By default, if small."
+    )
+
+
+class Levels(Blocks, NetworkReading):
+    """Each level has a network."""
 
     group = "model"
     networks: list[Any]
     affiliations: list[Any]
 
     start: Any = setting(None, FILE, "Also search from these blocks, as in memberships.csv.")
-    intervals: int = setting(
-        0, REPLICATES, "Write 95% intervals from N bootstrap replicates, such as 200."
-    )
-    links: int = setting(0, whole(0), "Write the N likeliest missing and spurious ties.")
 
     def analyse(self, *context: Any) -> Any:
         from affinet.analysis.blocks import analyse_levels

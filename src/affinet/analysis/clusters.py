@@ -54,4 +54,4 @@ def analyse_attendance(
     }
     settings = dict(fit.settings)
     settings["clusters"] = settings.pop("n_clusters")
-    return Outcome(fit, tables, counts, settings, results)
+    return Outcome(fit, tables, counts, settings, results, {"check": check})

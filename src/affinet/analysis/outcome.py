@@ -21,7 +21,8 @@ class Outcome:
     data: dict[str, Any]
     settings: dict[str, Any]
     results: dict[str, Any]
-    level_names: list[str] = field(default_factory=list)
+    # Keywords of plots.save_figures.
+    figures: dict[str, Any] = field(default_factory=dict)
 
 
 def note_lookalikes(labels: pd.Index, name: str, note: Note) -> None:

@@ -62,7 +62,7 @@ def _write_tables(outcome: Outcome, drafts: Path) -> None:
 
 def _write_figures(outcome: Outcome, figures: Path, note: Note) -> None:
     with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
-        affinet.plots.save_figures(outcome.fit, figures, outcome.level_names)
+        affinet.plots.save_figures(outcome.fit, figures, **outcome.figures)
     # matplotlib warns once for each letter that its font lacks.
     lacking = "The font lacks some letters of the labels. Set font.family in a matplotlibrc file."
     messages = (str(warning.message) for warning in caught if warning.category is UserWarning)

@@ -10,12 +10,13 @@ import pandas as pd
 
 from affinet._numerics.threads import serial_blas
 from affinet.blockmodel.analysis import Analysis
+from affinet.blockmodel.block_fit import ExploredModel
 from affinet.blockmodel.chain import stack
 from affinet.blockmodel.estimates import levels_of
 from affinet.blockmodel.independence.pair import coarse_probabilities
 from affinet.blockmodel.model import Model, Partition
 from affinet.blockmodel.multilevel import IndependentFit, MultilevelFit
-from affinet.blockmodel.result import ExploredModel, SBMFit
+from affinet.blockmodel.result import SBMFit
 from affinet.blockmodel.search import Search
 from affinet.blockmodel.settings import MAX_BLOCKS, BlockSettings
 from affinet.checks import generator, thread_count
@@ -95,6 +96,7 @@ def fit_multilevel(
 
     return MultilevelFit(
         **_chain_fields(whole, [whole, *alone] if pairs else alone),
+        settings=chosen.record(),
         independent=IndependentFit(
             levels=tuple(levels_of(side.solution)[0] for side in alone),
             icl=sum(side.best.icl for side in alone),
@@ -127,7 +129,7 @@ def fit_sbm(
     chosen = BlockSettings({"n_blocks": [n_blocks], "criterion": criterion, **settings}, 1)
     with serial_blas():
         (search,) = _analyse(hierarchy, chosen, starts, rng, threads, progress).alone
-    return SBMFit(**_chain_fields(search, [search]))
+    return SBMFit(**_chain_fields(search, [search]), settings=chosen.record())
 
 
 def partition_icl(

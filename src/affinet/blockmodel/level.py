@@ -67,14 +67,6 @@ class Level(NodeBlocks, Predictor):
         return pd.DataFrame(self.connectivity_matrix, self._index(), self._index())
 
     @cached_property
-    def values(self) -> pd.DataFrame | None:
-        """The median value of a tie from the row's block to the column's. None unless weighted."""
-        if self.value_locations is None:
-            return None
-        medians = self.tie_model.value_scale.values_at(self.value_locations)
-        return pd.DataFrame(medians, self._index(), self._index())
-
-    @cached_property
     def group_shares(self) -> pd.DataFrame:
         """The block proportions of affiliated and of unaffiliated nodes; even, for no nodes."""
         unaffiliated, affiliated = self.group_proportions

@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from affinet.blockmodel import ranking
 from affinet.blockmodel.node_blocks import NodeBlocks
-from affinet.blockmodel.tie_model import Dyads, TieModel, listed_dyads
+from affinet.blockmodel.tie_model import Dyads, TieModel, count_unobserved, listed_dyads
 from affinet.checks import whole_number
 from affinet.data.validated import Adjacency, TwoMode
 from affinet.errors import InputError
@@ -30,6 +31,19 @@ class Predictor(ABC):
     @abstractmethod
     def _ends(self) -> tuple[NodeBlocks, NodeBlocks]:
         """The nodes that send ties, and those that receive them."""
+
+    @cached_property
+    def values(self) -> pd.DataFrame | None:
+        """The median value of a tie from the row's block to the column's. None unless weighted."""
+        if (locations := self.tie_model.value_locations) is None:
+            return None
+        medians = pd.DataFrame(self.tie_model.value_scale.values_at(locations))
+        return medians.rename_axis(index="block", columns="to_block")
+
+    @property
+    def overdispersion(self) -> float:
+        """How many times more the counts vary than Poisson counts would. NaN unless ``poisson``."""
+        return self.tie_model.overdispersion
 
     def predict(self, sources: Labels, targets: Labels) -> np.ndarray:
         """The chance of a tie from each source to its target. For ``poisson``, the mean count."""
@@ -83,8 +97,7 @@ def unobserved_dyads(network: Adjacency | TwoMode) -> Dyads:
         return sources, targets
     silent = np.flatnonzero(~network.responded)
     others = np.arange(len(network.nodes)) if network.directed else silent
-    total = len(sources) + len(silent) * (len(others) - 1) // (1 if network.directed else 2)
-    if total > MAX_IMPUTED:
+    if (total := count_unobserved(network)) > MAX_IMPUTED:
         raise InputError(
             f"{total:,} dyads are unobserved, and the limit for listing them is {MAX_IMPUTED:,}. "
             "Use predict() on those that you need."

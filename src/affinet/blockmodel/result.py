@@ -1,106 +1,38 @@
 """What `fit_sbm` returns, and what it shares with the multilevel fit."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, ClassVar
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+import affinet
 from affinet._numerics.threads import serial_blas
-from affinet.blockmodel import bootstrap, identifiability, tables
+from affinet.blockmodel import bootstrap, identifiability, printing, saving, tables
+from affinet.blockmodel.block_fit import BlockFit, Seed
 from affinet.blockmodel.level import LEAST_EVIDENCE, Level, stable_order
 from affinet.blockmodel.replicas import simulate_like
-from affinet.blockmodel.settings import MAX_BLOCKS
 from affinet.blockmodel.simulate import SimulatedLevels
+from affinet.blockmodel.tie_model import TieModel
 from affinet.checks import fraction, generator, thread_count, whole_number
 from affinet.errors import InputError
-from affinet.io.storage import Record
-from affinet.result import Fit, Section
-
-CRITERIA = ("evidence", "icl", "bic")
+from affinet.io.storage import Record, require
+from affinet.result import Section
 
 
-@dataclass(frozen=True, eq=False)
-class ExploredModel:
-    """The best fit that the search saw at some block counts, for the levels from ``lowest`` up."""
-
-    lowest: int
-    n_blocks: tuple[int, ...]
-    blocks: tuple[np.ndarray, ...]
-    icl: float
-    bic: float
-    bound: float
-    evidence: float = math.nan
-
-
-def _short(value: float) -> str:
-    return "0" if value < 1e-12 else f"{value:.2e}" if value < 0.001 else f"{value:.3f}"
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class ChainFit(Fit):
-    """What the plain and the multilevel fit share. ``bounds`` traces the chosen model's VEM."""
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ChainFit(BlockFit):
+    """What the plain and the multilevel fit share."""
 
     levels: tuple[Level, ...]
     affiliations: tuple[sparse.csr_array, ...]
-    criterion: str
-    icl: float
-    bic: float
-    bounds: np.ndarray
-    converged: bool
-    models: tuple[ExploredModel, ...]
-    evidence: float = field(default=math.nan, kw_only=True)
-    timed_out: bool = field(default=False, kw_only=True)
-
-    _model: ClassVar[str]
-    _table_style: ClassVar[dict[str, Any]] = {
-        "float_format": _short,
-        "index_names": False,
-        "max_rows": 12,
-        "max_cols": 12,
-    }
 
     @property
-    def bound(self) -> float:
-        """The variational lower bound on the log-likelihood."""
-        return float(self.bounds[-1])
-
-    @cached_property
-    def explored(self) -> pd.DataFrame:
-        """One row per model and block counts tried. Runs that could not win were cut short."""
-        columns = [f"blocks_{level}" for level in range(len(self.levels))]
-        rows = [
-            {
-                "model": "multilevel" if len(model.n_blocks) > 1 else "independent",
-                **dict(zip(columns[model.lowest :], model.n_blocks, strict=False)),
-                "icl": model.icl,
-                "bic": model.bic,
-                "bound": model.bound,
-            }
-            for model in self.models
-        ]
-        table = pd.DataFrame(rows, columns=["model", *columns, "icl", "bic", "bound"])
-        return table.astype(dict.fromkeys(columns, "Int64"))
-
-    def explored_blocks(self, row: int) -> list[pd.Series]:
-        """The blocks of the model in that row of `explored`, one Series per level that it has."""
-        if whole_number("row", row, 0) >= len(self.models):
-            raise InputError(f"explored has {len(self.models)} rows, so there is no row {row}.")
-        model = self.models[row]
-        return [
-            pd.Series(
-                np.argsort(stable_order(level.network, blocks, q))[blocks],
-                level.network.nodes,
-                name="block",
-            )
-            for level, blocks, q in zip(
-                self.levels[model.lowest :], model.blocks, model.n_blocks, strict=False
-            )
-        ]
+    def tie_models(self) -> tuple[TieModel, ...]:
+        return tuple(level.tie_model for level in self.levels)
 
     def intervals(
         self,
@@ -135,45 +67,52 @@ class ChainFit(Fit):
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """The tables that the command writes as CSV, apart from intervals and ranked links."""
-        return tables.of_levels(self.levels) | {
-            "explored": self.explored.copy(),
-            "identifiability": self.identifiability(),
-        }
+        found = tables.of_blocks(self.levels, self.levels)
+        if mixing := [each.mixing_matrix for each in self.levels if each.mixing_matrix is not None]:
+            found["mixing"] = tables.by_level(tables.long(each, "upper_block") for each in mixing)
+        return found | {"explored": self.explored.copy(), "identifiability": self.identifiability()}
 
-    def simulate(self, seed: int | np.random.Generator = 0) -> SimulatedLevels:
+    def simulate(self, seed: Seed = 0, *, keep_blocks: bool = False) -> SimulatedLevels:
         """New blocks and ties at the estimates, with the data's labels, affiliations and gaps.
 
-        To fit them: ``fit_multilevel(new.networks, new.affiliations)``, or
-        ``fit_sbm(new.networks[0])``.
+        With ``keep_blocks``, each node keeps its memberships and propensities. To fit the new
+        data: ``fit_multilevel(new.networks, new.affiliations)``, or ``fit_sbm(new.networks[0])``.
         """
-        return simulate_like(self.levels, self.affiliations, generator(seed))
+        rng = generator(seed)
+        return simulate_like(self.levels, self.affiliations, rng, keep_blocks=keep_blocks)
+
+    def _replicate(self, rng: np.random.Generator) -> Sequence[sparse.csr_array]:
+        return [network.ties for network in self.simulate(rng, keep_blocks=True).networks]
+
+    def _search_again(self, **keywords: Any) -> BlockFit:
+        networks = [level.network for level in self.levels]
+        return affinet.fit_multilevel(networks, self.affiliations, **keywords)
+
+    def _numbered(self, level: int, blocks: np.ndarray, n_blocks: int) -> np.ndarray:
+        if self.criterion == "evidence":
+            return super()._numbered(level, blocks, n_blocks)
+        return np.argsort(stable_order(self.levels[level].network, blocks, n_blocks))[blocks]
 
     def _saved(self) -> tuple[str, Record]:
-        from affinet.blockmodel import saving  # It imports this module, to build fits.
+        return self._model, saving.chain_record(self.levels, self.affiliations) | (
+            saving.search_record(self)
+        )
 
-        return self._model, saving.record_of(self)
-
-    def _headlines(self) -> Iterator[str]:
-        yield f"{self.criterion.upper()} {getattr(self, self.criterion):,.2f}"
-
-    def _sections(self) -> Iterator[Section]:
-        yield from map(Section, self._headlines())
-        if not self.converged:
-            warning = "NOT CONVERGED: the bound was still rising when variational EM stopped."
-            yield Section(warning, is_warning=True)
-        if any(level.n_blocks == MAX_BLOCKS for level in self.levels):
-            warning = f"The limit of {MAX_BLOCKS} blocks was reached; the data may hold more."
-            yield Section(warning, is_warning=True)
+    def _network_sections(self) -> Iterator[Section]:
         for number, level in enumerate(self.levels):
             name = f"Level {number}" if len(self.levels) > 1 else "Network"
-            yield Section(f"{name}: {level!r}. Connectivity:", level.connectivity)
-            if (level.observed_dyads < LEAST_EVIDENCE).any():
+            yield from printing.of_network(f"{name}: {level!r}", level, level)
+            is_shown = printing.fits_on_a_page(level.connectivity)
+            if is_shown and (level.observed_dyads < LEAST_EVIDENCE).any():
                 yield Section(
                     "Where two blocks have no observed dyad, this is the level's density."
                 )
-            if level.mixing is not None:
+            if level.mixing is not None and printing.fits_on_a_page(level.mixing):
                 caption = f"Blocks of level {number} within each block of level {number + 1}:"
                 yield Section(caption, level.mixing)
+            if level.host_concentration < math.inf:
+                alike = 1 / (1 + level.host_concentration)
+                yield Section(f"Beyond that, colleagues' blocks have a correlation of {alike:.2f}.")
 
 
 def _of_the_level(name: str) -> Any:
@@ -193,6 +132,7 @@ class SBMFit(ChainFit):
     sizes = _of_the_level("sizes")
     degree_corrected = _of_the_level("degree_corrected")
     certainty = _of_the_level("certainty")
+    overdispersion = _of_the_level("overdispersion")
     values = _of_the_level("values")
     predict_values = _of_the_level("predict_values")
     probabilities = _of_the_level("probabilities")
@@ -208,3 +148,8 @@ class SBMFit(ChainFit):
     def _headlines(self) -> Iterator[str]:
         yield "Stochastic block model"
         yield from super()._headlines()
+
+
+def read(model: str, record: Record) -> SBMFit:
+    require(len(record["networks"]) == 1, "a plain block model has one network")
+    return SBMFit(**saving.read_chain(record))

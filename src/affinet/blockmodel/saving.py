@@ -12,21 +12,41 @@ import numpy as np
 from scipy import sparse
 
 from affinet.blockmodel import dendrogram
+from affinet.blockmodel.block_fit import CRITERIA, BlockFit, ExploredModel
 from affinet.blockmodel.level import Level
-from affinet.blockmodel.result import CRITERIA, ChainFit, ExploredModel, SBMFit
 from affinet.blockmodel.tie_model import TieModel
 from affinet.data.validated import Adjacency, TwoMode
 from affinet.io.saved_data import network_record, read_network
 from affinet.io.storage import Record, array, entry, require
 
 
-def record_of(fit: ChainFit) -> Record:
+def chain_record(levels: Sequence[Level], affiliations: Sequence[sparse.csr_array]) -> Record:
     return {
-        "networks": [network_record(level.network) for level in fit.levels],
-        "affiliations": fit.affiliations,
+        "networks": [network_record(level.network) for level in levels],
+        "affiliations": affiliations,
+        "levels": list(map(level_record, levels)),
+    }
+
+
+def read_chain(record: Record) -> dict[str, Any]:
+    """The fields of a `ChainFit`."""
+    networks = list(map(read_network, record["networks"]))
+    sizes = [len(network.nodes) for network in networks]
+    require(all(map(sparse.issparse, record["affiliations"])), "an affiliation is not sparse")
+    return read_search(record, sizes) | {
+        "levels": read_levels(record["levels"], networks, joined=True),
+        "affiliations": tuple(
+            array(links, "an affiliation", *shape)
+            for links, shape in zip(record["affiliations"], itertools.pairwise(sizes), strict=True)
+        ),
+    }
+
+
+def search_record(fit: BlockFit) -> Record:
+    return {
+        "settings": fit.settings,
         "criterion": fit.criterion,
         "scores": scores_record(fit),
-        "levels": list(map(level_record, fit.levels)),
         "bounds": fit.bounds,
         "converged": fit.converged,
         "timed_out": fit.timed_out,
@@ -34,23 +54,11 @@ def record_of(fit: ChainFit) -> Record:
     }
 
 
-def read(model: str, record: Record) -> SBMFit:
-    require(len(record["networks"]) == 1, "a plain block model has one network")
-    return SBMFit(**read_chain(record))
-
-
-def read_chain(record: Record) -> dict[str, Any]:
-    """The fields of a `ChainFit`."""
-    networks = list(map(read_network, record["networks"]))
-    sizes = [len(network.nodes) for network in networks]
-    require(record["criterion"] in record["scores"], "its criterion has no score")
-    require(all(map(sparse.issparse, record["affiliations"])), "an affiliation is not sparse")
+def read_search(record: Record, sizes: Sequence[int]) -> dict[str, Any]:
+    """The fields of a `BlockFit`, apart from its levels."""
+    require(record["criterion"] in CRITERIA.keys() & record["scores"], "its criterion has no score")
     return {
-        "levels": read_levels(record["levels"], networks, joined=True),
-        "affiliations": tuple(
-            array(links, "an affiliation", *shape)
-            for links, shape in zip(record["affiliations"], itertools.pairwise(sizes), strict=True)
-        ),
+        "settings": record.get("settings") and entry(record, "settings", dict),
         "criterion": record["criterion"],
         **read_scores(record["scores"]),
         "bounds": array(record["bounds"], "bounds", None),

@@ -47,3 +47,8 @@ class BlockSettings(Settings):
         per_level=True,
     )
     criterion: str = setting("icl", choice("icl", "bic"), "bic finds weak blocks sooner.")
+
+    def record(self) -> dict[str, Any]:
+        """The keywords that repeat the search, as a saved fit holds them."""
+        values = self.keywords(BlockSettings).items()
+        return {name: tuple(value) if isinstance(value, list) else value for name, value in values}

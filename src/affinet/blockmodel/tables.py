@@ -5,17 +5,24 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from affinet.blockmodel.level import Level
+from affinet.blockmodel.node_blocks import NodeBlocks
+from affinet.blockmodel.prediction import Predictor
 
 
-def of_levels(levels: Sequence[Level]) -> dict[str, pd.DataFrame]:
+def of_blocks(
+    levels: Sequence[NodeBlocks], networks: Sequence[Predictor]
+) -> dict[str, pd.DataFrame]:
     tables = {
-        "memberships": by_level(map(_memberships, levels)),
-        "blocks": by_level(map(_block_sizes, levels)),
-        "connectivity": by_level(_long(level.connectivity, "to_block") for level in levels),
+        "memberships": by_level(_by_node(level, level.blocks, level.certainty) for level in levels),
+        "blocks": by_level(
+            pd.concat([level.sizes, level.proportions], axis=1).reset_index() for level in levels
+        ),
+        "connectivity": by_level(map(_connectivity, networks)),
     }
-    if len(levels) > 1:
-        tables["mixing"] = by_level(_long(level.mixing, "upper_block") for level in levels[:-1])
+    if any(level.n_blocks > 1 for level in levels):
+        tables["hierarchy"] = by_level(map(_merges, levels))
+    if any(level.degree_corrected for level in levels):
+        tables["propensities"] = by_level(map(_propensities, levels))
     return tables
 
 
@@ -25,20 +32,30 @@ def by_level(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
     return stacked.reset_index("level").reset_index(drop=True)
 
 
-def _memberships(level: Level) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "node": level.network.nodes,
-            "block": level.blocks.to_numpy(),
-            "probability": level.certainty.to_numpy(),
-        }
-    )
+def long(matrix: np.ndarray, column: str) -> pd.DataFrame:
+    """A row for each cell."""
+    rows, columns = np.indices(matrix.shape).reshape(2, -1)
+    return pd.DataFrame({"block": rows, column: columns, "estimate": matrix.ravel()})
 
 
-def _block_sizes(level: Level) -> pd.DataFrame:
-    sizes = np.bincount(level.blocks, minlength=level.n_blocks)
-    return pd.DataFrame({"nodes": sizes, "proportion": level.proportions}).reset_index()
+def _by_node(level: NodeBlocks, *columns: pd.Series) -> pd.DataFrame:
+    return pd.DataFrame({"node": level.nodes} | {each.name: each.to_numpy() for each in columns})
 
 
-def _long(matrix: pd.DataFrame, column: str) -> pd.DataFrame:
-    return matrix.rename_axis(columns=column).stack().rename("estimate").reset_index()
+def _connectivity(network: Predictor) -> pd.DataFrame:
+    table = long(network.tie_model.connectivity, "to_block")
+    if network.values is not None:
+        table["value"] = network.values.to_numpy().ravel()
+    return table
+
+
+def _merges(level: NodeBlocks) -> pd.DataFrame:
+    table = pd.DataFrame(level.hierarchy, columns=["block", "other_block"])
+    return table.assign(groups_left=np.arange(level.n_blocks - 1, 0, -1))
+
+
+def _propensities(level: NodeBlocks) -> pd.DataFrame:
+    """A node of a two-mode network has one propensity, which stands in both columns."""
+    own = 1.0 if level.propensities is None else level.propensities
+    sending, receiving = np.broadcast_to(np.asarray(own), (2, len(level.nodes)))
+    return _by_node(level, pd.Series(sending, name="out"), pd.Series(receiving, name="in"))

@@ -58,6 +58,18 @@ class TieModel:
         locations = self._averaged(self.value_locations, (entry_rows(ties), ties.indices))
         return ValueScale(ties.data, locations, self.value_spread)
 
+    @cached_property
+    def overdispersion(self) -> float:
+        """Pearson's χ² per observed dyad. The rates sum to the counts, so zeros need no visit."""
+        network = self.network
+        if network.family != "poisson" or not network.ties.nnz:
+            return np.nan
+        counts, (n_rows, n_columns) = network.ties.data, network.ties.shape
+        rates = self.rates((entry_rows(network.ties), network.ties.indices))
+        dyads = n_rows * (n_columns - isinstance(network, Adjacency))
+        dyads -= count_unobserved(network) * (1 if network.directed else 2)
+        return float(counts @ (counts / rates - 1) / dyads)
+
     def describe(self) -> str:
         family = self.network.family
         name = family if family == "weighted" else family.capitalize()
@@ -79,6 +91,15 @@ def listed_dyads(matrix: sparse.csr_array, directed: bool) -> Dyads:
     sources, targets = entry_rows(matrix), matrix.indices
     once = slice(None) if directed else sources < targets
     return sources[once], targets[once]
+
+
+def count_unobserved(network: Adjacency | TwoMode) -> int:
+    """Dyads, an undirected one only once."""
+    if isinstance(network, TwoMode):
+        return int(network.unobserved.nnz)
+    silent = int(np.count_nonzero(~network.responded))
+    unreported = silent * ((len(network.nodes) if network.directed else silent) - 1)
+    return int(network.unobserved.nnz + unreported) // (1 if network.directed else 2)
 
 
 def _parts(tau: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

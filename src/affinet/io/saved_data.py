@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from affinet.data.validated import Adjacency, Attendance, Covariates, Family
+from affinet.data.validated import Adjacency, Attendance, Covariates, Family, TwoMode
 from affinet.io.storage import Record, array, entry, require
 
 
@@ -24,20 +24,32 @@ def network_record(network: Adjacency) -> Record:
 
 def read_network(record: Record) -> Adjacency:
     nodes = entry(record, "nodes", pd.Index)
-    require(record["family"] in get_args(Family), f"the family {record['family']!r} is unknown")
-    ties, unobserved = (
-        array(entry(record, key, sparse.csr_array), key, len(nodes), len(nodes))
-        for key in ("ties", "unobserved")
-    )
     return Adjacency(
         nodes=nodes,
-        ties=ties,
-        unobserved=unobserved,
+        **_read_ties(record, len(nodes), len(nodes)),
         responded=array(record["responded"], "responded", len(nodes), dtype=bool),
         directed=entry(record, "directed", bool),
-        family=record["family"],
         counts=entry(record, "counts", dict),
     )
+
+
+def two_mode_record(network: TwoMode) -> Record:
+    return {
+        key: getattr(network, key) for key in ("rows", "columns", "ties", "unobserved", "family")
+    }
+
+
+def read_two_mode(record: Record) -> TwoMode:
+    rows, columns = entry(record, "rows", pd.Index), entry(record, "columns", pd.Index)
+    return TwoMode(rows, columns, **_read_ties(record, len(rows), len(columns)))
+
+
+def _read_ties(record: Record, *shape: int) -> Record:
+    require(record["family"] in get_args(Family), f"the family {record['family']!r} is unknown")
+    return {"family": record["family"]} | {
+        key: array(entry(record, key, sparse.csr_array), key, *shape)
+        for key in ("ties", "unobserved")
+    }
 
 
 def attendance_record(data: Attendance) -> Record:

@@ -11,7 +11,8 @@ from affinet.loading import format_1
 # Imported on demand, so that opening a fit of one model does not load the other.
 _READERS = {
     "manet": "affinet.manet.saving",
-    "sbm": "affinet.blockmodel.saving",
+    "sbm": "affinet.blockmodel.result",
+    "bipartite": "affinet.blockmodel.bipartite",
     "multilevel": "affinet.blockmodel.multilevel",
 }
 

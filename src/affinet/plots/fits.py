@@ -8,8 +8,14 @@ from affinet import plots
 from affinet.plots.theme import save_figure
 
 
-def save_figures(fit: Any, folder: str | Path, names: Sequence[str] | None = None) -> list[Path]:
-    """Write each of a fit's figures as PDF and PNG. ``names`` are a block model's levels'."""
+def save_figures(
+    fit: Any, folder: str | Path, names: Sequence[str] | None = None, *, check: Any = None
+) -> list[Path]:
+    """Write each of a fit's figures as PDF and PNG. ``names`` are a block model's levels'.
+
+    ``check`` is a result of ``fit.check()``, or whether to run one. By default it is run, except
+    on a large network.
+    """
     if hasattr(fit, "levels"):
         figures = {
             "matrices": plots.plot_matrices(fit, names),
@@ -23,10 +29,13 @@ def save_figures(fit: Any, folder: str | Path, names: Sequence[str] | None = Non
             "graph": plots.plot_graph(fit),
             "coefficients" if "coefficients" in fit.draws else "profiles": plots.plot_profiles(fit),
             "traces": plots.plot_traces(fit),
-            "check": plots.plot_check(fit.check()),
         }
         if len(fit.dic_by_clusters) > 1:
             figures["dic"] = plots.plot_dic(fit)
+    if check is True or (check is None and getattr(fit, "is_small", True)):
+        check = fit.check()
+    if check:
+        figures["check"] = plots.plot_check(check)
     return [
         path for name, figure in figures.items() for path in save_figure(figure, Path(folder, name))
     ]

@@ -1,0 +1,201 @@
+"""What every block model's fit has, whether its nodes lie on a chain of levels or on two sides."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from affinet.blockmodel import checking, printing, stability
+from affinet.blockmodel.node_blocks import NodeBlocks
+from affinet.blockmodel.settings import MAX_BLOCKS
+from affinet.blockmodel.tie_model import TieModel
+from affinet.checks import generator, whole_number
+from affinet.errors import InputError
+from affinet.predictive import Check
+from affinet.result import Fit, Section
+
+# With the names that are printed.
+CRITERIA = {"evidence": "Evidence", "icl": "ICL", "bic": "BIC"}
+
+Seed = int | np.random.Generator
+
+
+@dataclass(frozen=True, eq=False)
+class ExploredModel:
+    """The best fit that the search saw at some block counts, for the levels from ``lowest`` up."""
+
+    lowest: int
+    n_blocks: tuple[int, ...]
+    blocks: tuple[np.ndarray, ...]
+    icl: float
+    bic: float
+    bound: float
+    evidence: float = math.nan
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class BlockFit(Fit):
+    """A criterion that was not computed is NaN.
+
+    Attributes:
+        bounds: The trace of the chosen model's variational bound.
+        timed_out: Whether ``time_limit`` cut the search short.
+        settings: The keywords that repeat the search. None in a fit saved by release 0.1.0.
+    """
+
+    levels: tuple[NodeBlocks, ...]
+    criterion: str
+    icl: float
+    bic: float
+    evidence: float = math.nan
+    bounds: np.ndarray
+    converged: bool
+    timed_out: bool = False
+    models: tuple[ExploredModel, ...]
+    settings: dict[str, Any] | None = None
+
+    _model: ClassVar[str]
+    _table_style: ClassVar[dict[str, Any]] = {
+        "float_format": printing.rounded,
+        "index_names": False,
+    }
+
+    @property
+    @abstractmethod
+    def tie_models(self) -> tuple[TieModel, ...]:
+        """The fitted law of each network."""
+
+    @abstractmethod
+    def _replicate(self, rng: np.random.Generator) -> Sequence[sparse.csr_array]:
+        """Each network's observed ties, drawn anew among the fitted nodes."""
+
+    @abstractmethod
+    def _search_again(self, **keywords: Any) -> "BlockFit":
+        """A fit of the same data."""
+
+    @abstractmethod
+    def _network_sections(self) -> Iterator[Section]:
+        """What is printed about the networks."""
+
+    @property
+    def bound(self) -> float:
+        """The variational lower bound on the log-likelihood."""
+        return float(self.bounds[-1])
+
+    @cached_property
+    def explored(self) -> pd.DataFrame:
+        """One row per model and block counts tried. Runs that could not win were cut short."""
+        columns = [f"blocks_{level}" for level in range(len(self.levels))]
+        scores = ["icl", "bic", "bound", *["evidence"] * (self.criterion == "evidence")]
+        rows = [
+            {
+                "model": self._model if len(model.n_blocks) > 1 else "independent",
+                **dict(zip(columns[model.lowest :], model.n_blocks, strict=False)),
+                **{score: getattr(model, score) for score in scores},
+            }
+            for model in self.models
+        ]
+        table = pd.DataFrame(rows, columns=["model", *columns, *scores])
+        return table.astype(dict.fromkeys(columns, "Int64"))
+
+    def explored_blocks(self, row: int) -> list[pd.Series]:
+        """The blocks of the model in that row of `explored`, one Series per level that it has."""
+        if whole_number("row", row, 0) >= len(self.models):
+            raise InputError(f"explored has {len(self.models)} rows, so there is no row {row}.")
+        model = self.models[row]
+        return [
+            pd.Series(self._numbered(number, blocks, q), self.levels[number].nodes, name="block")
+            for number, (blocks, q) in enumerate(
+                zip(model.blocks, model.n_blocks, strict=True), model.lowest
+            )
+        ]
+
+    def _numbered(self, level: int, blocks: np.ndarray, n_blocks: int) -> np.ndarray:
+        """Another partition's blocks, numbered in the order of the fitted ones that they hold."""
+        sizes = np.bincount(blocks, minlength=n_blocks)
+        places = np.bincount(blocks, self.levels[level].blocks, n_blocks) / sizes.clip(1)
+        return np.argsort(np.lexsort((places, sizes == 0)))[blocks]
+
+    def check(self, replicates: int | None = None, seed: Seed = 0) -> Check:
+        """Degrees, clustering, reciprocity and values, against networks drawn from the fit.
+
+        Nodes keep their memberships and propensities. By default there are 200 replicates, and
+        as few as 20 of a large network. ``affinet.plots.plot_check`` draws the result.
+        """
+        rng = generator(seed)
+        return checking.check(self.tie_models, lambda: self._replicate(rng), replicates, rng)
+
+    def stability(
+        self, searches: int = stability.SEARCHES, seed: Seed = 0, threads: int | None = None
+    ) -> pd.Series:
+        """By node, from 0 to 1: how far independent searches give it the same companions.
+
+        It is the Jaccard index of the node's block here and its block in another search, averaged
+        over the searches. Each takes as long as the fit did. With several levels, the index is
+        (level, node).
+        """
+        searches = whole_number("searches", searches, 1)
+        key = (searches, seed) if isinstance(seed, int) else object()
+        if key not in self._stabilities:
+            settings = self.settings or {"criterion": self.criterion}
+            fits = (
+                self._search_again(**settings, seed=stream, threads=threads)
+                for stream in generator(seed).spawn(searches)
+            )
+            others = [[level.blocks.to_numpy() for level in fit.levels] for fit in fits]
+            self._stabilities[key] = stability.by_node(self.levels, others)
+        return self._stabilities[key].copy()
+
+    @cached_property
+    def _stabilities(self) -> dict[object, pd.Series]:
+        return {}
+
+    @property
+    def is_small(self) -> bool:
+        """Whether `stability` and `check` take about as long as a user waits for a summary."""
+        sizes = (
+            model.network.ties.nnz + sum(model.network.ties.shape) for model in self.tie_models
+        )
+        return sum(sizes) <= stability.QUICK_SIZE
+
+    @property
+    def reports_stability(self) -> bool:
+        """Whether the summary runs `stability` unasked."""
+        return self.is_small and self.settings is not None and not self.timed_out
+
+    def _headlines(self) -> Iterator[str]:
+        yield f"{CRITERIA[self.criterion]} {getattr(self, self.criterion):,.2f}"
+
+    def _sections(self) -> Iterator[Section]:
+        yield from map(Section, self._headlines())
+        yield from (Section(text, is_warning=True) for text in self._warnings())
+        yield Section(self._describe_stability())
+        yield from self._network_sections()
+
+    def _warnings(self) -> Iterator[str]:
+        if self.timed_out:
+            yield "TIMED OUT: this is the best fit that the search reached within its time limit."
+        elif not self.converged:
+            yield "NOT CONVERGED: the bound was still rising when variational EM stopped."
+        if any(level.n_blocks == MAX_BLOCKS for level in self.levels):
+            yield f"The limit of {MAX_BLOCKS:,} blocks was reached; the data may hold more."
+
+    def _describe_stability(self) -> str:
+        if self._stabilities:
+            *_, agreement = self._stabilities.values()
+        elif self.reports_stability:
+            agreement = self.stability()
+        else:
+            return (
+                "To see how far independent searches agree, call stability() or use --stability N."
+            )
+        return (
+            f"Stability {agreement.mean():.2f}: in independent searches, "
+            f"{(agreement >= stability.UNSTABLE).mean():.0%} of nodes keep most of their companions"
+        )

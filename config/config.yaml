@@ -26,14 +26,16 @@ studies:
       - [manet_published, manet]
       - [manet_cov_published, manet_cov]
     published: # Ranciati et al., section 3.
-      - { methods: [manet, manet_published], measure: ari, values: [0.7906] }
-      - { methods: [manet_cov, manet_cov_published], measure: ari, values: [0.8126] }
-      - { methods: [manet, manet_published], measure: mer, values: [0.0892] }
-      - { methods: [manet_cov, manet_cov_published], measure: mer, values: [0.0810] }
-      - { methods: [manet_cov], baseline: manet, measure: ari, values: [0.0220] }
-      - { methods: [manet_cov_published], baseline: manet_published, measure: ari, values: [0.0220] }
-      - { methods: [manet_cov], baseline: manet, measure: mer, values: [-0.0082] }
-      - { methods: [manet_cov_published], baseline: manet_published, measure: mer, values: [-0.0082] }
+      - { methods: [manet, manet_published], measure: ari, values: [0.7906], replicates: 50 }
+      - { methods: [manet_cov, manet_cov_published], measure: ari, values: [0.8126], replicates: 50 }
+      - { methods: [manet, manet_published], measure: mer, values: [0.0892], replicates: 50 }
+      - { methods: [manet_cov, manet_cov_published], measure: mer, values: [0.0810], replicates: 50 }
+      - { methods: [manet_cov], baseline: manet, measure: ari, values: [0.0220], replicates: 50 }
+      - { methods: [manet_cov_published], baseline: manet_published,
+          measure: ari, values: [0.0220], replicates: 50 }
+      - { methods: [manet_cov], baseline: manet, measure: mer, values: [-0.0082], replicates: 50 }
+      - { methods: [manet_cov_published], baseline: manet_published,
+          measure: mer, values: [-0.0082], replicates: 50 }
     figures:
       methods:
         kind: methods
@@ -48,6 +50,35 @@ studies:
         caption: >-
           The paper's Figure 1: posterior densities of the coefficients in each cluster, pooled
           over the chains after aligning them to the truth. Vertical lines are the true values.
+      spread:
+        kind: distribution
+        measures: [ari]
+        caption: >-
+          ARI over the replicates. The line is the median, the widest box holds half of them, and
+          each narrower one half of the rest.
+      intervals:
+        kind: zip
+        measures: [mu_0, beta_1]
+        methods: [manet_cov, manet_cov_published]
+        caption: >-
+          Each replicate's 95% credible interval less the truth, ranked by how far the estimate is
+          off. At 95% coverage the misses begin at the dotted line.
+    tables:
+      allocations:
+        measures: [ari, mer]
+        percent: [ari, mer]
+        caption: Agreement of the allocations with the true heirs.
+      gains:
+        measures: [ari]
+        percent: [ari]
+        paired: true
+        caption: Paired differences in ARI.
+      coefficients:
+        measures: ["bias_*", "empirical_se_*", "model_se_*", "coverage_*"]
+        methods: [manet_cov]
+        percent: ["coverage_*"]
+        caption: Posterior means and 95% credible intervals of the coefficients in each cluster.
+    target_mcse: { ari: 0.015 }
 
   multilevel_epsilon:
     aim: How strong must the individuals' blocks be to be found, with and without the organizations?
@@ -84,6 +115,13 @@ studies:
           Share of replicates in which ICL finds the levels interdependent, with 95% Monte Carlo
           bands. By design the levels' true blocks are interdependent (δ = 0.8), but at ε = 0 the
           individuals' ties carry no trace of their blocks, so there is nothing to find.
+    tables:
+      ari:
+        measures: [ari_individuals]
+        methods: [multilevel, independent_sbm]
+        where: { epsilon: [1, 2, 3, 4, 6] }
+        columns: [density]
+        caption: Recovery of the individuals' blocks as they grow stronger.
 
   multilevel_delta:
     aim: How closely must the levels' blocks be tied for ICL to notice, and what does it gain?
@@ -91,7 +129,7 @@ studies:
       function: affinet.study.multilevel.generators.two_levels
       parameters: { epsilon: 2 }
     factors:
-      density: [0.05, 0.1]
+      density: [0.03, 0.05, 0.1]
       delta: [0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.3333333333333333, 0.35, 0.4, 0.45,
               0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 1]
     replicates: 50
@@ -102,13 +140,15 @@ studies:
     figures:
       ari:
         x: delta
-        measures: [ari_individuals, ari_organizations]
+        measures: [ari_individuals]
         y_range: [0, 1]
         x_line: 0.3333333333333333
-        caption: Mean ARI of each level's blocks. Bands are 95% Monte Carlo intervals.
+        caption: >-
+          Mean ARI of the individuals' blocks, with 95% Monte Carlo bands. The levels are
+          independent at the dotted line, δ = 1/3.
       block_counts:
         x: delta
-        measures: [n_blocks_individuals, n_blocks_organizations]
+        measures: [n_blocks_individuals]
         y_range: [1, 3.2]
         y_line: 3
         caption: >-
@@ -122,18 +162,26 @@ studies:
         caption: >-
           Share of replicates in which ICL finds the levels interdependent, with 95% Monte Carlo
           bands. They are independent at the dotted line, δ = 1/3.
+    tables:
+      organizations:
+        measures: [ari_organizations]
+        methods: [multilevel, independent_sbm]
+        where: { delta: [0, 0.3333333333333333, 0.6, 1] }
+        columns: [density]
+        caption: Recovery of the organizations' blocks, which are strong at every point.
 
   topologies:
     target: extended
     aim: Does the gain from the other level hold for each topology, and on each level?
     generator:
       function: affinet.study.multilevel.generators.two_levels
-      parameters: { density: 0.1, delta: 0.8 }
+      parameters: { delta: 0.8 }
     factors:
       level: [individuals, organizations]
+      density: [0.01, 0.05, 0.1]
       topology: [assortative, disassortative, core_periphery]
       epsilon: [0, 0.5, 1, 1.5, 2, 2.5, 3, 4, 5, 6, 8]
-    replicates: 100
+    replicates: 50
     batch_size: 1500
     methods: [multilevel]
     estimands: [blocks, independence]
@@ -151,6 +199,32 @@ studies:
         y_range: [0, 1]
         where: { level: organizations }
         caption: Mean ARI of the organizations' blocks as their topology varies, with 95% Monte Carlo bands.
+
+  trade_fair:
+    target: extended
+    aim: >-
+      If the slides' fit to the trade fair were the truth, how often would their answer come back?
+      The real data are not public, so these networks are simulated from that fit.
+    generator:
+      function: affinet.study.multilevel.trade_fair.published_fit
+    replicates: 500
+    methods: [multilevel, multilevel_bic]
+    estimands: [blocks, independence, whole_answer]
+    comparisons: [[multilevel, independent_sbm], [multilevel_bic, independent_sbm_bic]]
+    tables:
+      answer:
+        measures: [whole_answer, right_count_individuals, right_count_organizations, interdependent]
+        methods: [multilevel, multilevel_bic]
+        percent: ["*"]
+        columns: [method]
+        caption: >-
+          How often the slides' answer comes back from networks simulated from their fit: 4 blocks
+          of individuals, 3 of organizations, and interdependent levels.
+    figures:
+      ari:
+        kind: distribution
+        measures: [ari_individuals, ari_organizations]
+        caption: ARI over the networks simulated from the published fit.
 
   hard_to_infer:
     target: extended
@@ -422,6 +496,10 @@ estimands:
     function: affinet.study.multilevel.estimands.independence
     measures: [interdependent, rejected]
     description: Whether the levels are interdependent.
+  whole_answer:
+    function: affinet.study.multilevel.estimands.whole_answer
+    measures: [whole_answer]
+    description: Whether both block counts are right and the levels are found interdependent.
   hidden_ties:
     function: affinet.study.multilevel.estimands.hidden_ties
     measures: [auc]
@@ -453,6 +531,13 @@ labels:
   beta: β
   gamma1: γ₁
   gamma2: γ₂
+  gamma: γ
+  alpha_individuals: α of individuals
+  alpha_organizations: α of organizations
+  whole_answer: Whole answer
+  right_count_individuals: Right count, individuals
+  right_count_organizations: Right count, organizations
+  right_counts: Both counts right
   ari: ARI
   mer: MER
   auc: AUC

@@ -3,6 +3,7 @@ import pytest
 
 from affinet.study.multilevel import LEVELS, estimands
 from affinet.study.multilevel.generators import TwoLevels, two_levels
+from affinet.study.multilevel.trade_fair import published_fit
 from affinet.study.replicate import Generator, Method
 from affinet.study.scoring import score
 
@@ -133,3 +134,27 @@ def test_parameters_that_do_not_match_the_labels_are_refused(change, message):
     _, truth = two_levels(np.random.default_rng(0), **PAPER)
     with pytest.raises(ValueError, match=message):
         estimands.block_parameters(truth, truth | change)
+
+
+def test_the_trade_fair_has_the_published_shape_and_parameters():
+    rng = np.random.default_rng(0)
+    members, ties, dyads = np.zeros((4, 3)), np.zeros((4, 4)), np.zeros((4, 4))
+    for _ in range(100):
+        data, truth = published_fit(rng)
+        lower, upper = (
+            np.eye(4)[truth["blocks_individuals"]],
+            np.eye(3)[truth["blocks_organizations"]],
+        )
+        members += lower.T @ data["affiliation"] @ upper
+        ties += lower.T @ data["individuals"] @ lower
+        dyads += lower.T @ (1 - np.eye(128)) @ lower
+    assert data["affiliation"].shape == (128, 109)
+    assert (data["organizations"] != data["organizations"].T).nnz == 0
+    np.testing.assert_allclose(
+        (members / members.sum(axis=0))[:, 0], [0.09, 0.19, 0.1, 0.62], atol=0.02
+    )
+    np.testing.assert_allclose((ties / dyads)[[0, 2], [2, 0]], [0.19, 0.28], atol=0.01)
+    answer = truth | {"interdependent": True}
+    assert estimands.whole_answer(truth, answer) == {"whole_answer": True}
+    for change in {"interdependent": False}, {"connectivity_individuals": np.eye(3)}:
+        assert estimands.whole_answer(truth, answer | change) == {"whole_answer": False}

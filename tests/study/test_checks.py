@@ -40,11 +40,18 @@ def check(key, value):
         (f"{DELTA}.factors.method", [1], "factors.method: the result tables use that name"),
         (f"{DELTA}.generator.parameters.topology", "ring", f"{DELTA}.*topology must be"),
         (f"{DELTA}.generator.function", "no.such", "generator.function: cannot import no.such"),
-        (f"{DELTA}.factors.n_individuals", list(range(100, 200)), "ari would have 400 panels"),
+        (f"{DELTA}.factors.n_individuals", list(range(100, 200)), "ari would have 300 panels"),
         (f"{DELTA}.comparisons", [["multilevel", "sbm"]], "comparisons: sbm is unknown"),
         (f"{DELTA}.figures.ari.x", "epsilon", "figures.ari.x: epsilon is unknown"),
         (f"{DELTA}.figures.ari.where", {"density": 0.2}, "where.density: 0.2 is unknown"),
         (f"{DELTA}.figures.ari.measures", ["ari_individual"], "Did you mean ari_individuals"),
+        (f"{DELTA}.figures.new", {"measures": ["failed"]}, "figures.new: curves need x"),
+        (f"{DELTA}.figures.new", {"kind": "zip"}, "figures.new.measures: list what to draw"),
+        (f"{DELTA}.figures.new", {"function": "no.such"}, "new.function: cannot import no.such"),
+        (f"{MANET}.figures.intervals.measures", ["nu_0"], "intervals.measures: nu_0 is unknown"),
+        (f"{MANET}.tables.gains.columns", ["methods"], "gains.columns: .* Did you mean method"),
+        (f"{MANET}.target_mcse", {"arl": 0.1}, "target_mcse: arl is unknown"),
+        (f"{DELTA}.tables.organizations.where.delta", [0, 7], "where.delta: 7 is unknown"),
         (f"{MANET}.generator.parameters.weights", [0.5, 0.5], "weights must be a list of 4"),
         (f"{MANET}.generator.parameters.weights", [0.5] * 4, "must sum to 1"),
         (
@@ -86,10 +93,15 @@ def test_a_whole_number_may_be_spelt_as_a_float():
     assert json.dumps(study.batches) == "[[0, 500], [500, 1000]]"
 
 
+def test_a_published_number_keeps_the_studys_own_replicates_under_an_override():
+    published = check("replicates", 7).studies["hard_to_infer"].published
+    assert {entry["replicates"] for entry in published} == {200}
+
+
 def test_a_method_can_be_dropped_without_editing_what_mentions_it():
     study = check(f"{MANET}.methods", ["manet", "manet_published"]).studies["manet_covariates"]
     assert study.comparisons == [["manet_published", "manet"]]
-    assert list(study.figures) == ["methods"]
+    assert list(study.figures) == ["methods", "spread"]
     assert [entry["measure"] for entry in study.published] == ["ari", "mer"]
 
 

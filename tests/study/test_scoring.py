@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from affinet.study.closing import closing_summary
 from affinet.study.multilevel.estimands import independence
 from affinet.study.scoring import MeasureClash, score
 from affinet.study.stages import reproduce
@@ -32,15 +33,32 @@ def test_arrays_of_errors_are_measures_and_other_arrays_are_draws():
     assert draws == {"b": [3, 4]}
 
 
-def test_an_exact_match_agrees_even_without_monte_carlo_error(tmp_path):
+def reproduced(tmp_path, rows, **entry):
     summary, table = tmp_path / "summary.csv", tmp_path / "table.csv"
-    summary.write_text("method,measure,estimate,mcse\nm,ari,1,0\n")
+    summary.write_text(f"method,measure,estimate,mcse,replicates,failed\n{rows}\n")
     (gaps := tmp_path / "differences.csv").touch()
-    job = {"studies": [("s", [{"methods": ["m"], "measure": "ari", "values": [1, 0.9]}])]}
-    reproduce.run(
-        job, summaries=[summary], differences=[gaps], table=table, page=tmp_path / "p.html"
+    entry = {"methods": ["m"], "measure": "ari", "replicates": 50} | entry
+    job, page = {"studies": [("s", [entry])], "labels": {}}, tmp_path / "p.html"
+    reproduce.run(job, summaries=[summary], differences=[gaps], table=table, page=page)
+    return list(read_table(table))
+
+
+def test_an_exact_match_agrees_even_without_monte_carlo_error(tmp_path):
+    rows = reproduced(tmp_path, "m,ari,1,0,50,0", values=[1, 0.9])
+    assert [row["agrees"] for row in rows] == ["True", "False"]
+    assert "1 of 2 published numbers agree" in (
+        text := closing_summary([], [tmp_path / "table.csv"])
     )
-    assert [row["agrees"] for row in read_table(table)] == ["True", "False"]
+    assert "Differs: s, m, ari is 1 (0), against 0.9." in text
+
+
+@pytest.mark.parametrize("replicates", [5, 50, 500])
+def test_the_papers_error_does_not_shrink_with_our_replicates(tmp_path, replicates):
+    spread = 0.05
+    ours = f"m,ari,0.013,{spread / replicates**0.5},{replicates},0"
+    (row,) = reproduced(tmp_path, ours, values=[0.022])
+    assert float(row["tolerance"]) == pytest.approx(2 * spread * (1 / 50 + 1 / replicates) ** 0.5)
+    assert row["agrees"] == "True"
 
 
 def test_two_estimands_may_not_disagree_on_a_measure():

@@ -15,7 +15,7 @@ replicates: 2
 studies:
   multilevel_delta:
     figures: {{ari: {{caption: "<b>bold</b> *starred*"}}}}
-  topologies: {{factors: {{epsilon: [1, 2]}}}}
+  topologies: {{factors: {{epsilon: [1, 2], density: [0.1]}}}}
   manet_designs: {{factors: {{n_actors: [30, 40]}}}}
 labels: {{delta: "$5 or $x^ </script><i>"}}
 analyses:
@@ -57,7 +57,7 @@ def test_published_numbers_stand_beside_ours(quick):
     ours = quick.table("summary", "manet_covariates").set_index(["method", "measure"])
     estimate, mcse = ours.loc["manet_cov", "ari"][["estimate", "mcse"]]
     assert (row["published"], row["estimate"]) == (0.8126, estimate)
-    assert row["tolerance"] == pytest.approx(2 * 2**0.5 * mcse)
+    assert row["tolerance"] == pytest.approx(2 * mcse * (1 + 2 / 50) ** 0.5)
     assert row["agrees"] == (abs(estimate - 0.8126) < row["tolerance"])
 
 
@@ -70,6 +70,8 @@ def test_the_report_is_one_page_with_captions_kept_as_text(quick):
     page = (quick.folder / "report.html").read_text()
     assert "&lt;b&gt;bold&lt;/b&gt; *starred*" in page
     assert "</script><i>" not in page
+    assert "<b>multilevel_delta</b>" in page
+    assert "<b>topologies</b>" not in page
     provenance = (quick.folder / "results/manet_covariates/provenance.json").read_bytes()
     assert base64.b64encode(provenance).decode() in page
     for result in "posteriors.png", "summary.html", "reproduction.html", "women/memberships.csv":

@@ -120,7 +120,7 @@ def checked_scores(wildcards):
 
 def views(wildcards):
     """What shows a study's tables, and must not outlive them if a later job fails."""
-    outputs = rules.plot.output[0], rules.tabulate.output[0]
+    outputs = rules.plot.output[0], *rules.tabulate.output
     return [str(path_of(output, study=wildcards.study)) for output in outputs]
 
 

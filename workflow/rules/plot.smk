@@ -1,7 +1,7 @@
 rule plot:
     input:
-        summary=rules.summarize.output.summary,
-        differences=rules.summarize.output.differences,
+        performance=rules.summarize.output.performance,
+        timings=rules.collect.output.timings,
         replicates=rules.collect.output.replicates,
         draws=rules.collect.output.draws,
     output:
@@ -23,22 +23,23 @@ rule plot:
         stage=stage,
         job=lambda wildcards: study(wildcards).plot_job(),
     shell:
-        "{params.stage} plot {params.job:q} --summary {input.summary:q}"
-        " --differences {input.differences:q} --replicates {input.replicates:q}"
+        "{params.stage} plot {params.job:q} --performance {input.performance:q}"
+        " --timings {input.timings:q} --replicates {input.replicates:q}"
         " --draws {input.draws:q} --figures {output:q} 2>&1 | tee {log:q}"
 
 
 rule tabulate:
     input:
-        summary=rules.summarize.output.summary,
-        differences=rules.summarize.output.differences,
+        performance=rules.summarize.output.performance,
+        timings=rules.collect.output.timings,
     output:
-        report(
+        page=report(
             "results/{study}/summary.html",
             caption="../report/tables.rst",
             category="{study}",
             labels={"result": "tables"},
         ),
+        tables=directory("results/{study}/tables"),
     log:
         "results/{study}/logs/tabulate.log",
     conda:
@@ -50,5 +51,6 @@ rule tabulate:
         stage=stage,
         job=lambda wildcards: study(wildcards).tabulate_job(),
     shell:
-        "{params.stage} tabulate {params.job:q} --summary {input.summary:q}"
-        " --differences {input.differences:q} --page {output:q} 2>&1 | tee {log:q}"
+        "{params.stage} tabulate {params.job:q} --performance {input.performance:q}"
+        " --timings {input.timings:q} --page {output.page:q} --tables {output.tables:q}"
+        " 2>&1 | tee {log:q}"

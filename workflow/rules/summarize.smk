@@ -5,6 +5,7 @@ rule summarize:
     output:
         summary="results/{study}/summary.csv",
         differences="results/{study}/differences.csv",
+        performance="results/{study}/performance.csv",
     log:
         "results/{study}/logs/summarize.log",
     conda:
@@ -18,7 +19,8 @@ rule summarize:
     shell:
         "{params.stage} summarize {params.job:q} --scores {input.scores:q}"
         " --failures {input.failures:q} --summary {output.summary:q}"
-        " --differences {output.differences:q} 2>&1 | tee {log:q}"
+        " --differences {output.differences:q} --performance {output.performance:q}"
+        " 2>&1 | tee {log:q}"
 
 
 rule reproduce:
@@ -49,7 +51,9 @@ rule reproduce:
     params:
         stage=stage,
         job=lambda wildcards: PLAN.job(
-            "reproduce", studies=list(published(target_of(wildcards)).items())
+            "reproduce",
+            studies=list(published(target_of(wildcards)).items()),
+            labels=config["labels"],
         ),
     shell:
         "{params.stage} reproduce {params.job:q} --summaries {input.summaries:q}"

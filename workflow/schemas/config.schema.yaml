@@ -43,7 +43,7 @@ properties:
     propertyNames: { $ref: "#/$defs/name" }
     additionalProperties: { $ref: "#/$defs/analysis" }
   labels:
-    description: What figures call a method, factor, level or measure.
+    description: What figures and tables call a method, factor, level or measure.
     type: object
     default: {}
     additionalProperties: { type: string }
@@ -159,6 +159,17 @@ $defs:
         default: {}
         propertyNames: { $ref: "#/$defs/name" }
         additionalProperties: { $ref: "#/$defs/figure" }
+      tables:
+        description: The tables for print, by file name.
+        type: object
+        default: {}
+        propertyNames: { $ref: "#/$defs/name" }
+        additionalProperties: { $ref: "#/$defs/table" }
+      target_mcse:
+        description: By measure, the Monte Carlo error for which to report the replicates needed.
+        type: object
+        default: {}
+        additionalProperties: { type: number, exclusiveMinimum: 0 }
 
   published:
     type: object
@@ -169,29 +180,64 @@ $defs:
       baseline: { description: Makes it a paired difference., $ref: "#/$defs/name" }
       measure: { description: As summary.csv names it., type: string, pattern: '^\w+$' }
       values: { description: The published means., $ref: "#/$defs/numbers" }
-      se: { description: Their standard errors. By default they equal ours., $ref: "#/$defs/numbers" }
+      se: { description: Their standard errors., $ref: "#/$defs/numbers" }
+      replicates:
+        description: The source's replicates, which stand in for se. By default the study's own.
+        $ref: "#/$defs/count"
       at:
         description: For some factors, the level of each value. The others are averaged over.
         type: object
         additionalProperties: { type: array, items: { $ref: "#/$defs/level" } }
 
-  figure:
+  where:
+    description: For some factors, the level or the levels to show.
+    type: object
+    additionalProperties:
+      type: [number, boolean, string, array]
+      items: { $ref: "#/$defs/level" }
+      minItems: 1
+      uniqueItems: true
+
+  table:
     type: object
     additionalProperties: false
     required: [measures]
     properties:
+      caption: { description: Set above the table., type: string, default: "" }
+      measures:
+        description: What to show. * stands for any text.
+        type: array
+        items: { type: string }
+        minItems: 1
+      methods: { description: The methods to show. By default all., $ref: "#/$defs/names" }
+      where: { $ref: "#/$defs/where" }
+      columns:
+        description: Which of the factors, method, parameter and measure run across the page.
+        $ref: "#/$defs/names"
+        minItems: 1
+        default: [measure]
+      paired: { description: Show the paired differences., type: boolean, default: false }
+      percent:
+        description: The measures to show in percent. * stands for any text.
+        type: array
+        items: { type: string }
+        default: []
+
+  figure:
+    type: object
+    additionalProperties: false
+    properties:
       kind:
-        description: Means along a factor, means by method, pooled posterior densities, or calibration ranks.
-        enum: [curves, methods, posteriors, ranks]
+        description: How to draw it, unless a function does.
+        enum: [curves, distribution, methods, posteriors, ranks, time, zip]
         default: curves
+      function: { $ref: "#/$defs/function" }
+      options: { description: "Keywords for function(view, **options).", type: object, default: {} }
       caption: { description: Shown in the report., type: string, default: "" }
-      measures: { description: What to draw., $ref: "#/$defs/names", minItems: 1 }
+      measures: { description: What to draw., $ref: "#/$defs/names", default: [] }
       methods: { description: The methods to draw. By default all., $ref: "#/$defs/names" }
-      x: { description: The factor on the horizontal axis of curves., $ref: "#/$defs/name" }
-      where:
-        description: Factors to hold at one level. The others make the panels.
-        type: object
-        additionalProperties: { $ref: "#/$defs/level" }
+      x: { description: The factor on the horizontal axis., $ref: "#/$defs/name" }
+      where: { $ref: "#/$defs/where" }
       overlay: { description: Draw all measures in one panel., type: boolean, default: false }
       y_label: { description: The vertical axis's label. By default the measure's., type: string }
       y_range:
@@ -202,10 +248,6 @@ $defs:
       log_x: { description: Make the horizontal axis logarithmic., type: boolean, default: false }
       x_line: { description: Where to draw a vertical reference line., type: number }
       y_line: { description: Where to draw a horizontal reference line., type: number }
-    if:
-      properties: { kind: { const: curves } }
-    then:
-      required: [x]
 
   analysis:
     description: The options of the affinet command, which checks their values.

@@ -94,7 +94,9 @@ class Study:
     @cached_property
     def published(self) -> list[dict[str, Any]]:
         entries = self._narrowed(dict(enumerate(self.settings["published"]))).values()
-        return [entry for entry in entries if entry.get("baseline") in [None, *self.fit_behind]]
+        # The source is taken to have had the study's own replicates, whatever this run has.
+        usual = {"replicates": self.settings["replicates"]}
+        return [usual | e for e in entries if e.get("baseline") in [None, *self.fit_behind]]
 
     @cached_property
     def figures(self) -> dict[str, dict[str, Any]]:
@@ -154,6 +156,7 @@ class Study:
             design=vars(self.design),
             fit_behind=self.fit_behind,
             comparisons=self.comparisons,
+            target_mcse=self.settings["target_mcse"],
         )
 
     def tabulate_job(self) -> str:
@@ -163,11 +166,16 @@ class Study:
             design=vars(self.design),
             aim=self.settings["aim"],
             estimands=[described[name]["description"] for name in self.settings["estimands"]],
+            names=list(self.fit_behind),
+            tables=self._narrowed(self.settings["tables"]),
+            target_mcse=self.settings["target_mcse"],
+            labels=self._config["labels"],
         )
 
     def plot_job(self) -> str:
         return self._plan.job(
             "plot",
+            *(figure["function"] for figure in self.figures.values() if "function" in figure),
             design=vars(self.design),
             names=list(self.fit_behind),
             figures=self.figures,

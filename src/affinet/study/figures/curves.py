@@ -7,19 +7,30 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from affinet.plots.theme import GREY, themed
+from affinet.plots.theme import GREY, literal, themed
 from affinet.study.design import Point
-from affinet.study.figures.view import LINES, View, Z, add_legend, panel_grid, rows_at
+from affinet.study.exhibit import TIME
+from affinet.study.figures.view import (
+    LINES,
+    View,
+    add_legend,
+    grid_of_facets,
+    label_seconds,
+    ring_failures,
+    rows_at,
+)
 
 
 @themed
 def draw(view: View) -> Figure:
-    summary, facets, x = view.read("summary"), view.facets, view.settings["x"]
+    summary, facets, x = (
+        view.required(view.performance(), "results"),
+        view.facets,
+        view.settings["x"],
+    )
     groups = [view.measures] if view.settings["overlay"] else [[m] for m in view.measures]
-    # The last factor that varies runs across the page. If none does, the measures do.
-    widths = [len({facet[factor] for facet in facets}) for factor in facets[0]]
-    columns = next((width for width in reversed(widths) if width > 1), len(groups))
-    figure, panels = panel_grid(len(facets) * len(groups) // columns, columns, sharex=True)
+    figure, panels = grid_of_facets(view, len(groups), sharex=True)
+    columns = panels.shape[1]
     places = itertools.product(groups, facets)
     for index, (panel, (measures, facet)) in enumerate(zip(panels.flat, places, strict=True)):
         if first := index % len(facets):
@@ -33,9 +44,14 @@ def draw(view: View) -> Figure:
             panel.tick_params(labelleft=False)
         if measures is groups[0] or len(facets) > columns:
             panel.set_title(view.title(facet))
+        if measures == [TIME]:
+            panel.set_yscale("log")
         _draw_guides(panel, view)
     for panel in panels[-1]:
         panel.set_xlabel(view.text(x))
+    for panel in panels.flat:
+        if panel.get_yscale() == "log":
+            label_seconds(panel.yaxis)
     add_legend(figure)
     return figure
 
@@ -47,12 +63,13 @@ def _draw_methods(panel: Axes, view: View, rows: pd.DataFrame, measure: str, lin
         if curve.empty:
             continue
         curve = curve.reindex(positions.index)
-        mean, margin = curve["estimate"], Z * curve["mcse"]
+        mean, band = curve["estimate"], curve[["mc_lower", "mc_upper"]]
+        band = band.clip(*view.settings.get("y_range", ()))
         names = [method] if len(view.methods) > 1 else []
         names += [measure] if view.settings["overlay"] else []
         # The first method is on top, and thinner, so that one that equals it still shows.
         style: dict[str, Any] = {"color": view.colour(method), "zorder": 3 - rank / 100}
-        panel.fill_between(positions, mean - margin, mean + margin, alpha=0.18, lw=0, **style)
+        panel.fill_between(positions, *band.to_numpy().T, alpha=0.18, lw=0, **style)
         panel.plot(
             positions,
             mean,
@@ -62,6 +79,7 @@ def _draw_methods(panel: Axes, view: View, rows: pd.DataFrame, measure: str, lin
             label=", ".join(map(view.text, names)),
             **style,
         )
+        ring_failures(panel, curve, positions, mean, style["color"])
 
 
 def _draw_published(panel: Axes, view: View, facet: Point, measure: str) -> None:
@@ -78,7 +96,7 @@ def _draw_published(panel: Axes, view: View, facet: Point, measure: str) -> None
         )
         if series and series not in drawn:
             drawn.add(series)
-            text = f"{view.text(method)}, published"
+            text = f"{literal(view.labels(method), 60)}, published"
             panel.plot(*zip(*series, strict=True), "x", color=view.colour(method), label=text, ms=4)
 
 
@@ -88,7 +106,7 @@ def _draw_guides(panel: Axes, view: View) -> None:
         panel.set_xscale("log")
         panel.minorticks_off()
     if view.settings["log_x"] or not _is_numeric(view):
-        panel.set_xticks(positions, map(view.text, positions.index))
+        panel.set_xticks(positions, [literal(view.labels.level(x)) for x in positions.index])
     for key, draw_line in ("x_line", panel.axvline), ("y_line", panel.axhline):
         if key in view.settings:
             draw_line(view.settings[key], color=GREY, linestyle=":", linewidth=0.9)
@@ -101,9 +119,10 @@ def _draw_guides(panel: Axes, view: View) -> None:
 
 def _positions(view: View) -> pd.Series:
     """Where each level of the horizontal factor goes, from left to right."""
-    levels = view.design.factors[view.settings["x"]]
-    places = levels.values() if _is_numeric(view) else range(len(levels))
-    return pd.Series(list(places), list(levels), float).sort_values()
+    x = view.settings["x"]
+    levels = view.levels[x]
+    places = map(view.design.factors[x].get, levels) if _is_numeric(view) else range(len(levels))
+    return pd.Series(list(places), levels, float).sort_values()
 
 
 def _is_numeric(view: View) -> bool:

@@ -6,12 +6,20 @@ from matplotlib.figure import Figure
 
 from affinet.plots.theme import GREY, INK, themed
 from affinet.study.design import Point
-from affinet.study.figures.view import LEGEND_HEIGHT, View, Z, add_legend, panel_grid, rows_at
+from affinet.study.figures.view import (
+    LEGEND_HEIGHT,
+    View,
+    add_legend,
+    margins,
+    panel_grid,
+    ring_failures,
+    rows_at,
+)
 
 
 @themed
 def draw(view: View) -> Figure:
-    tables = [view.read("summary").assign(baseline=""), view.read("differences")]
+    tables = [view.required(view.performance(), "results"), view.performance(paired=True)]
     strips = [(table, facet) for facet in view.facets for table in tables if len(table)]
     figure, panels = panel_grid(max(len(strips), 1), len(view.measures), sharey="row")
     figure.set_figheight(figure.get_figheight() + LEGEND_HEIGHT)
@@ -39,7 +47,8 @@ def draw(view: View) -> Figure:
 def _draw_interval(panel: Axes, view: View, y: int, rows: pd.DataFrame, facet: Point) -> None:
     for ours in rows.to_dict("records"):
         colour = view.colour(ours["method"])
-        panel.errorbar(ours["estimate"], y, xerr=Z * ours["mcse"], fmt="o", color=colour, zorder=3)
+        panel.errorbar(ours["estimate"], y, xerr=margins(rows), fmt="o", color=colour, zorder=3)
+        ring_failures(panel, rows, rows["estimate"], [y], colour)
         for number in view.published:
             same = number[:3] == (ours["method"], ours["baseline"], ours["measure"])
             if same and number.at == facet:

@@ -1,6 +1,7 @@
 """Posterior densities pooled over replicates: a panel per parameter, a colour per cluster."""
 
 import itertools
+import re
 
 import numpy as np
 import pandas as pd
@@ -8,12 +9,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from affinet.plots.theme import INK, colour, themed
-from affinet.study.figures.view import LINES, View, add_legend, panel_grid, rows_at
+from affinet.study.figures.view import LINES, View, add_legend, any_of, panel_grid, rows_at
 
 
 @themed
 def draw(view: View) -> Figure:
-    draws, facets = view.read("draws", r"(?:true_)?{}_\d+"), view.facets
+    names, facets = rf"{any_of(view.measures)}(?:_\d+)?", view.facets
+    draws = view.required(view.read("draws", f"(?:true_)?{names}"), "draws")
+    # A truth that is given as one number, and not as an array, is a measure.
+    draws = pd.concat([draws, view.read("replicates", f"true_{names}")])
     columns = 2 if len(view.measures) % 2 == 0 else len(view.measures)
     figure, panels = panel_grid(len(facets) * len(view.measures) // columns, columns)
     places = itertools.product(facets, view.measures)
@@ -23,25 +27,25 @@ def draw(view: View) -> Figure:
     for panel in panels[:, 0]:
         panel.set_ylabel("Posterior density")
     for method, line in zip(view.methods, itertools.cycle(LINES)):
-        panels[-1, -1].plot([], [], color=INK, linestyle=line, label=view.text(method))
+        if method in set(draws["method"]):
+            panels[-1, -1].plot([], [], color=INK, linestyle=line, label=view.text(method))
     add_legend(figure)
     return figure
 
 
 def _draw_clusters(panel: Axes, view: View, draws: pd.DataFrame, parameter: str) -> None:
     series = {key: rows.to_numpy() for key, rows in draws.groupby(["measure", "method"])["value"]}
-    for cluster in itertools.count():
-        name, shade = f"{parameter}_{cluster}", colour(cluster)
-        methods = [method for method in view.methods if (name, method) in series]
-        if not methods:
-            break
+    matches = filter(None, (re.fullmatch(rf"{parameter}(?:_(\d+))?", name) for name, _ in series))
+    for name, cluster in sorted({(match[0], match[1] or "") for match in matches}):
+        shade = colour(int(cluster)) if cluster else INK
         for method, line in zip(view.methods, itertools.cycle(LINES)):
-            if method in methods:
+            if (name, method) in series:
                 panel.plot(*_density(series[name, method]), color=shade, linestyle=line, lw=1.1)
-        # Truths that differ between replicates have no single line.
-        if len(true := np.unique(series[f"true_{name}", methods[0]])) == 1:
+        # A truth that is not given, or that differs between replicates, has no single line.
+        if len(true := draws.loc[draws["measure"] == f"true_{name}", "value"].unique()) == 1:
             panel.axvline(true[0], color=shade, linewidth=0.7)
-        panel.plot([], [], color=shade, label=f"Cluster {cluster}")
+        if cluster:
+            panel.plot([], [], color=shade, label=f"Cluster {cluster}")
 
 
 def _density(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -41,6 +41,7 @@ def manet(data: Arrays, rng: np.random.Generator, **options: Any) -> Arrays:
     if covariates:
         lower, upper = np.quantile(pooled["coefficients"], [0.025, 0.975], axis=0)
         estimates["coefficients"] = pooled["coefficients"].mean(axis=0)
+        estimates["coefficients_se"] = pooled["coefficients"].std(axis=0, ddof=1)
         estimates |= {"coefficients_lower": lower, "coefficients_upper": upper}
     for name, draws in pooled.items() if n_draws else ():
         estimates[f"{name}_draws"] = draws[np.linspace(0, len(draws) - 1, n_draws, dtype=int)]

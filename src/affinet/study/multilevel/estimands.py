@@ -60,6 +60,15 @@ def independence(truth: Arrays, estimates: Arrays) -> dict[str, float]:
     return measures
 
 
+def whole_answer(truth: Arrays, estimates: Arrays) -> dict[str, bool]:
+    """Whether every block count is right, and the criterion finds the levels interdependent."""
+    levels = list(_levels(truth, estimates))
+    if "interdependent" not in estimates or not levels:
+        return {}
+    right = all(_n_blocks(estimates, level) == _n_blocks(truth, level) for level in levels)
+    return {"whole_answer": right and bool(estimates["interdependent"])}
+
+
 def hidden_ties(truth: Arrays, estimates: Arrays) -> dict[str, float]:
     """The AUC over the hidden dyads, if they hold both a tie and a non-tie."""
     if "hidden_ties" not in estimates or len(np.unique(truth["hidden_ties"])) < 2:

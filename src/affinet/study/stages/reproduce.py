@@ -3,35 +3,52 @@
 import math
 from collections import defaultdict
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from affinet.study.pages import rounded, section, write_page
+from affinet.study.labels import Labels
 from affinet.study.published import Published, published_numbers
 from affinet.study.tables import number, read_table, table_writer
+from affinet.study.typeset.pages import element, html_table, write_page
+from affinet.study.typeset.table import Cell, Table, decimals, rounded
 
-NUMBERS = "published", "published_se", "estimate", "mcse", "difference", "tolerance"
-COLUMNS = "study", "at", "method", "baseline", "measure", *NUMBERS, "agrees"
-CAPTION = (
-    "The estimate is ours. It agrees with the published number if their difference is within the "
-    "tolerance, which is two standard errors of that difference."
+HEADINGS = "Published", "Ours", "Difference", "Tolerance", "Agrees", "Failed"
+NOTE = (
+    "Standard errors in brackets. Ours agrees with the published number if they differ by no more "
+    "than the tolerance, which is two standard errors of their difference. Failed counts our "
+    "failed fits, which are left out."
 )
+
+
+class Comparison(NamedTuple):
+    estimate: float | None = None
+    mcse: float | None = None
+    difference: float | None = None
+    tolerance: float | None = None
+    agrees: bool | None = None
 
 
 def run(
     job: dict[str, Any], *, summaries: list[Path], differences: list[Path], table: Path, page: Path
 ) -> None:
-    with table_writer(table, *COLUMNS) as write:
+    labels, body = Labels(job["labels"]), []
+    keys = "study", "at", "method", "baseline", "measure", "published", "published_se"
+    with table_writer(table, *keys, *Comparison._fields) as write:
         for (study, entries), *paths in zip(job["studies"], summaries, differences, strict=True):
             numbers = list(published_numbers(entries))
-            ours = _estimates(paths, {(n.method, n.baseline, n.measure) for n in numbers})
+            ours = _estimates(paths, {published[:3] for published in numbers})
             for published in numbers:
-                at = "; ".join(f"{name} = {level}" for name, level in published.at.items())
-                method, baseline, measure, point, value, se = published
+                method, baseline, measure, point, value, se, _ = published
                 rows = [r for r in ours[method, baseline, measure] if point.items() <= r.items()]
-                cells = [number(value), number(se), *_comparison(published, rows)]
-                write([study, at, method, baseline, measure, *cells])
-    shown = [row | {name: rounded(row[name]) for name in NUMBERS} for row in read_table(table)]
-    write_page(page, "Reproduction", section("Published numbers and ours", CAPTION, shown))
+                found = _comparison(published, rows)
+                at = "; ".join(f"{name} = {level}" for name, level in point.items())
+                numeric = map(number, (value, se, *found[:-1]))
+                write([study, at, method, baseline, measure, *numeric, found.agrees])
+                names = labels(study), labels.measure(measure), labels.subject(method, baseline)
+                failed = sum(int(row["failed"]) for row in rows)
+                body.append(((*names, labels.point(point)), _cells(published, found, failed)))
+    shown = Table("", ["Study", "Measure", "Method", ""], [(h,) for h in HEADINGS], body, NOTE)
+    title = "Published numbers and ours"
+    write_page(page, title, element("h1", title), html_table(shown))
 
 
 def _estimates(paths: list[Path], wanted: set[Any]) -> dict[Any, list[dict[str, str]]]:
@@ -43,18 +60,31 @@ def _estimates(paths: list[Path], wanted: set[Any]) -> dict[Any, list[dict[str, 
     return found
 
 
-def _comparison(published: Published, rows: list[dict[str, str]]) -> list[str]:
+def _comparison(published: Published, rows: list[dict[str, str]]) -> Comparison:
     """Two simulation means agree if they are within two standard errors of their difference.
 
-    Where the source gives no standard error, it is taken to equal ours.
+    Where the source gives no standard error, it follows from our spread and its replicates.
     """
     if not rows or not all(row["estimate"] for row in rows):
-        return [""] * 5
+        return Comparison()
     estimate = sum(float(row["estimate"]) for row in rows) / len(rows)
     difference = estimate - published.value
     if not all(row["mcse"] for row in rows):
-        return [number(estimate), "", number(difference), "", ""]
+        return Comparison(estimate, difference=difference)
     mcse = math.hypot(*(float(row["mcse"]) for row in rows)) / len(rows)
-    tolerance = 2 * math.hypot(mcse, mcse if published.se is None else published.se)
-    agrees = abs(difference) <= tolerance
-    return [*map(number, (estimate, mcse, difference, tolerance)), str(agrees)]
+    spread = math.hypot(*(float(r["mcse"]) * math.sqrt(int(r["replicates"])) for r in rows))
+    implied = spread / len(rows) / math.sqrt(published.replicates)
+    tolerance = 2 * math.hypot(mcse, implied if published.se is None else published.se)
+    return Comparison(estimate, mcse, difference, tolerance, abs(difference) <= tolerance)
+
+
+def _cells(published: Published, ours: Comparison, failed: int) -> list[Cell]:
+    places = decimals([published.value], [ours.mcse or 0])
+    return [
+        rounded(published.value, published.se, places),
+        rounded(ours.estimate, ours.mcse, places),
+        rounded(ours.difference, None, places),
+        rounded(ours.tolerance, None, places),
+        Cell({True: "yes", False: "no", None: "–"}[ours.agrees]),
+        Cell(str(failed)),
+    ]

@@ -5,9 +5,12 @@ from .loading import load as load
 __version__: str
 from . import manet as manet
 from . import plots as plots
+from .blockmodel.bipartite import BipartiteFit as BipartiteFit
+from .blockmodel.fit import fit_bipartite as fit_bipartite
 from .blockmodel.fit import fit_multilevel as fit_multilevel
 from .blockmodel.fit import fit_sbm as fit_sbm
-from .blockmodel.fit import partition_icl as partition_icl
+from .blockmodel.given_blocks import partition_evidence as partition_evidence
+from .blockmodel.given_blocks import partition_icl as partition_icl
 from .blockmodel.level import Level as Level
 from .blockmodel.multilevel import MultilevelFit as MultilevelFit
 from .blockmodel.result import SBMFit as SBMFit

@@ -8,6 +8,12 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import affinet
+from affinet.blockmodel.degrees import corrected
+from affinet.blockmodel.model import Model
+from affinet.blockmodel.partition import Partition
+from affinet.blockmodel.structure import parts_of, with_data
+from affinet.data.two_mode import as_two_mode
+from affinet.data.validated import Hierarchy, TwoMode
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -59,6 +65,38 @@ def anything(seed, sizes=(6, 30), most_levels=3, most_blocks=3):
     )
     networks = [silence(n, rng.random(len(n.nodes)) < rng.choice([0, 0.3])) for n in data.networks]
     return replace(data, networks=tuple(networks))
+
+
+def any_network(seed, sizes=(6, 30)):
+    """One or two modes, of any family, with or without gaps."""
+    rng = np.random.default_rng(seed)
+    (network,) = anything(seed, sizes, most_levels=1).networks
+    if rng.random() < 0.4:
+        values = np.triu(rng.integers(1, 5, network.ties.shape) - 2.5)
+        values += np.triu(values, 1).T * (1 - 2 * network.directed)
+        weights = values[network.ties.nonzero()]
+        network = replace(network, ties=with_data(network.ties, weights), family="weighted")
+    if rng.random() < 0.7:
+        return network
+    matrix = np.where(network.unobserved.toarray(), np.nan, network.ties.toarray())
+    return as_two_mode(matrix[:, 2:], network.family)
+
+
+def model_of(data, correction=False):
+    """Of simulated levels, or of one network."""
+    if hasattr(data, "networks"):
+        data = Hierarchy(data.networks, data.affiliations)
+    elif not isinstance(data, TwoMode):
+        data = Hierarchy((data,), ())
+    layers, affiliations = parts_of(data)
+    return Model([corrected(layer) if correction else layer for layer in layers], affiliations)
+
+
+def random_partition(model, rng, most_blocks):
+    sizes = np.diff(model.graph.first)
+    return Partition.join(
+        [Partition.compact(rng.integers(rng.integers(1, most_blocks + 1), size=n)) for n in sizes]
+    )
 
 
 def reference_cases(folder):

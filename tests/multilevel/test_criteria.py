@@ -21,7 +21,7 @@ def test_icl_of_a_partition_is_the_dense_formula(seed):
 @given(seeds)
 def test_a_fit_reports_the_criteria_of_its_own_blocks(seed):
     data = anything(seed)
-    fit = affinet.fit_multilevel(data.networks, data.affiliations, seed=seed)
+    fit = affinet.fit_multilevel(data.networks, data.affiliations, criterion="icl", seed=seed)
     given_data = data.networks, data.affiliations
     taus = [level.memberships.toarray() for level in fit.levels]
     assert fit.icl == pytest.approx(dense.icl(*given_data, [level.blocks for level in fit.levels]))
@@ -64,7 +64,7 @@ def test_icl_matches_and_the_search_keeps_up_with_mlvsbm(shared):
         together = affinet.partition_icl(*data, partitions["mlvsbm"])
         apart = affinet.partition_icl(*data, partitions["mlvsbm_independent"], independent=True)
         assert (together, apart) == pytest.approx((result.icl, result.icl_independent), abs=1e-3)
-        margins.append(affinet.fit_multilevel(*data).icl - result.icl)
+        margins.append(affinet.fit_multilevel(*data, criterion="icl").icl - result.icl)
     assert len(margins) == 32
     assert min(margins) > -3
     assert np.mean(margins) > -1e-3

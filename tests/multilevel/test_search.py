@@ -1,3 +1,5 @@
+import functools
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -8,6 +10,8 @@ import affinet
 from affinet import InputError
 from tests.multilevel.cases import paper_design, planted, silence
 
+fit_by_icl = functools.partial(affinet.fit_multilevel, criterion="icl")
+
 
 def assert_recovered(fit, data, least=0.9):
     for level, truth in zip(fit.levels, data.blocks, strict=True):
@@ -15,7 +19,7 @@ def assert_recovered(fit, data, least=0.9):
         assert adjusted_rand_score(truth, level.blocks) > least
 
 
-@pytest.mark.parametrize("criterion", ["icl", "bic"])
+@pytest.mark.parametrize("criterion", ["evidence", "icl", "bic"])
 @pytest.mark.parametrize(
     "options",
     [
@@ -80,36 +84,35 @@ def test_faint_blocks_show_with_the_other_levels_help():
     gains = []
     for seed in range(15):
         data = paper_design(seed, epsilon=1)
-        fit = affinet.fit_multilevel(data.networks, data.affiliations)
+        fit = fit_by_icl(data.networks, data.affiliations)
         helped, alone = (
             adjusted_rand_score(data.blocks[0], f.levels[0].blocks) for f in (fit, fit.independent)
         )
         gains.append(helped - alone)
-        assert (
-            fit.icl
-            > affinet.fit_multilevel(data.networks, data.affiliations, start=data.blocks).icl - 3
-        )
+        from_truth = fit_by_icl(data.networks, data.affiliations, start=data.blocks)
+        assert fit.icl > from_truth.icl - 3
     assert np.mean(gains) > 0.25
 
 
+@pytest.mark.parametrize("criterion", ["evidence", "icl"])
 @pytest.mark.parametrize("silent", [0, 0.5])
-def test_the_search_keeps_up_with_a_start_at_the_truth_on_irregular_networks(silent):
+def test_the_search_keeps_up_with_a_start_at_the_truth_on_irregular_networks(silent, criterion):
     shortfalls = []
-    for seed in range(40):
+    for seed in range(20):
         rng = np.random.default_rng(seed)
         alpha, shares = 0.4 * rng.random((5, 5)) ** 3, rng.dirichlet(np.full(5, 2))
         data = affinet.simulate_sbm(400, alpha, shares, directed=True, seed=rng)
         network = silence(data.networks[0], rng.random(400) < silent)
-        shortfalls.append(
-            affinet.fit_sbm(network, start=data.blocks[0]).icl - affinet.fit_sbm(network).icl
-        )
+        fits = (affinet.fit_sbm(network, None, criterion, start=z) for z in (data.blocks[0], None))
+        helped, unhelped = (getattr(fit, criterion) for fit in fits)
+        shortfalls.append(helped - unhelped)
     assert np.mean(np.array(shortfalls) < 3) >= 0.95
 
 
 def test_hubs_are_found_from_any_seed():
     club = nx.to_numpy_array(nx.karate_club_graph(), weight=None)
     hubs = affinet.partition_icl([club], [], [club.sum(axis=0) >= 9])
-    assert min(affinet.fit_sbm(club, seed=seed).icl for seed in range(8)) > hubs - 1e-6
+    assert min(affinet.fit_sbm(club, None, "icl", seed).icl for seed in range(8)) > hubs - 1e-6
 
 
 @pytest.mark.parametrize(
@@ -132,7 +135,7 @@ def test_a_start_decides_between_equally_good_partitions():
 
 def test_explored_models_keep_their_blocks():
     data = paper_design(3)
-    fit = affinet.fit_multilevel(data.networks, data.affiliations)
+    fit = fit_by_icl(data.networks, data.affiliations)
     together = fit.explored.query("model == 'multilevel'")
     assert together["icl"].max() == fit.icl
     assert {2, 3, 4} <= set(together["blocks_0"]) & set(together["blocks_1"])
@@ -173,12 +176,14 @@ def test_threads_do_not_change_the_result():
         ({"progress": True}, "must be a function"),
         ({"n_blocks": [0, 2]}, "at least 1"),
         ({"n_blocks": [2, 61]}, "61 blocks on a level of 60 nodes"),
-        ({"n_blocks": [65, 2]}, "at most 64"),
+        ({"n_blocks": [2001, 2]}, "at most 2000"),
         ({"n_blocks": [range(1, 6, 2), 2]}, "consecutive"),
         ({"criterion": "aic"}, "'icl' or 'bic'"),
         ({"start": [[0] * 180, [0] * 59]}, "59 entries for 60 nodes"),
         ({"start": [[0] * 180, [None] + [0] * 59]}, "no block for node 0"),
         ({"start": [[0] * 180, [0] * 60], "n_blocks": 2}, "rules out"),
+        ({"degree_correction": "yes"}, "True or False"),
+        ({"time_limit": 0}, "positive number of seconds"),
         ({"threads": 0}, "threads must be"),
     ],
 )

@@ -129,7 +129,7 @@ class BipartiteFit(BlockFit, Predictor):
     def _search_again(self, **keywords: Any) -> BlockFit:
         from affinet.blockmodel import fit  # It imports this module.
 
-        return fit.fit_bipartite(self.network, **keywords)  # type: ignore[attr-defined]
+        return fit.fit_bipartite(self.network, **keywords)
 
     def _headlines(self) -> Iterator[str]:
         yield "Latent block model"

@@ -192,10 +192,8 @@ class BlockFit(Fit):
         elif self.reports_stability:
             agreement = self.stability()
         else:
-            return (
-                "To see how far independent searches agree, call stability() or use --stability N."
-            )
+            return "To see how far searches agree, call stability() or use --stability N."
         return (
-            f"Stability {agreement.mean():.2f}: in independent searches, "
+            f"Stability {agreement.mean():.2f}: in further searches, "
             f"{(agreement >= stability.UNSTABLE).mean():.0%} of nodes keep most of their companions"
         )

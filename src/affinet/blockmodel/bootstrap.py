@@ -9,10 +9,12 @@ from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
 from affinet._numerics.threads import map_threads
-from affinet.blockmodel.analysis import Analysis
+from affinet.blockmodel.criteria import CRITERIA
 from affinet.blockmodel.estimates import levels_of
 from affinet.blockmodel.level import LEAST_EVIDENCE, Level
 from affinet.blockmodel.replicas import simulate_like
+from affinet.blockmodel.search.analysis import Analysis
+from affinet.blockmodel.search.effort import Effort
 from affinet.data.validated import Hierarchy
 
 
@@ -90,7 +92,8 @@ def _refit(
     data = simulate_like(levels, affiliations, rng, redraw_respondents=True)
     allowed = [range(level.n_blocks, level.n_blocks + 1) for level in levels]
     hierarchy = Hierarchy(data.networks, affiliations)
-    analysis = Analysis(hierarchy, allowed, criterion, [], rng, threads=1)
+    corrections = [level.degree_corrected for level in levels]
+    analysis = Analysis(hierarchy, allowed, corrections, [], Effort(CRITERIA[criterion], rng))
     refitted = levels_of(analysis.join(range(len(levels))).solution)
     # The drawn blocks serve only to say which refitted block is which.
     orders = [

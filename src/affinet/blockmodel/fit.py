@@ -1,27 +1,30 @@
-"""The public functions that fit and score block models."""
+"""The public functions that fit block models."""
 
 import itertools
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from affinet._numerics.threads import serial_blas
-from affinet.blockmodel.analysis import Analysis
+from affinet.blockmodel.bipartite import BipartiteFit
 from affinet.blockmodel.block_fit import ExploredModel
-from affinet.blockmodel.chain import stack
-from affinet.blockmodel.estimates import levels_of
+from affinet.blockmodel.criteria import CRITERIA
+from affinet.blockmodel.estimates import levels_of, sides_of
+from affinet.blockmodel.given_blocks import as_partition
 from affinet.blockmodel.independence.pair import coarse_probabilities
-from affinet.blockmodel.model import Model, Partition
 from affinet.blockmodel.multilevel import IndependentFit, MultilevelFit
 from affinet.blockmodel.result import SBMFit
-from affinet.blockmodel.search import Search
+from affinet.blockmodel.search.analysis import Analysis
+from affinet.blockmodel.search.effort import Effort
+from affinet.blockmodel.search.soft import Search, Visit
 from affinet.blockmodel.settings import MAX_BLOCKS, BlockSettings
 from affinet.checks import generator, thread_count
 from affinet.data.networks import as_hierarchy
-from affinet.data.validated import Adjacency, Family, Hierarchy
+from affinet.data.two_mode import as_two_mode
+from affinet.data.validated import Family, Hierarchy, TwoMode
 from affinet.errors import InputError, argument
 from affinet.settings import takes
 
@@ -54,7 +57,7 @@ def fit_multilevel(
         One fewer. Rows are the lower level's nodes, and columns the upper level's.
     directed, family
         One value, or one per level. By default only an asymmetric matrix is directed, and ties
-        are ``"bernoulli"``; counts are ``"poisson"``.
+        are ``"bernoulli"`` if all are 1, or else ``"weighted"``. Counts may be ``"poisson"``.
     start
         Per level, a block label for each node. The search starts there as well as elsewhere.
     threads
@@ -77,34 +80,38 @@ def fit_multilevel(
     """
     hierarchy = as_hierarchy(networks, affiliations, directed, family)
     levels, rng = range(len(hierarchy.networks)), generator(seed)
-    if isinstance(n_blocks, np.ndarray):
-        n_blocks = n_blocks.tolist()
-    chosen = BlockSettings({"n_blocks": n_blocks, "criterion": criterion, **settings}, len(levels))
+    chosen = _settings(n_blocks, criterion, settings, len(levels))
     with serial_blas():
         analysis = _analyse(hierarchy, chosen, start, rng, threads, progress)
-        alone = analysis.alone
-        separate = tuple(coarse_probabilities(levels_of(side.solution)[0]) for side in alone)
+        alone, effort = analysis.alone, analysis.effort
+        first = [(side.solution, levels_of(side.solution, effort.threads)[0]) for side in alone]
         pairs = [analysis.join(levels[lower : lower + 2]) for lower in levels[:-1]]
-        whole = pairs[0] if len(pairs) == 1 else analysis.join(levels, pairs)
+        whole = pairs[0] if len(pairs) == 1 else analysis.join(levels, list(enumerate(pairs)))
+        joined = levels_of(whole.solution, effort.threads)
+        apart = [
+            level if side.solution is solution else levels_of(side.solution, effort.threads)[0]
+            for side, (solution, level) in zip(alone, first, strict=True)
+        ]
 
-    def is_preferred(search: Search) -> bool:
-        model, together = search.model, getattr(search.best, chosen.criterion)
-        apart = sum(getattr(alone[level].best, chosen.criterion) for level in model.levels)
+    def is_preferred(search: Search, lowest: int) -> bool:
+        counts = search.best.partition.n_blocks
         # Unless affiliations link two levels with blocks, the models differ by rounding alone.
-        linked = zip(itertools.pairwise(search.best.n_blocks), model.affiliations, strict=True)
-        return any(min(pair) > 1 and links.nnz > 1 for pair, links in linked) and together > apart
+        linked = zip(itertools.pairwise(counts), hierarchy.affiliations[lowest:], strict=False)
+        separately = sum(side.best.score for side in alone[lowest : lowest + len(counts)])
+        is_linked = any(min(pair) > 1 and links.nnz > 1 for pair, links in linked)
+        return is_linked and search.best.score > separately
 
+    scores = [_scores(side.best, chosen.criterion) for side in alone]
     return MultilevelFit(
-        **_chain_fields(whole, [whole, *alone] if pairs else alone),
-        settings=chosen.record(),
+        **_search_fields(whole, chosen, list(enumerate(alone)) if pairs else []),
+        levels=joined,
+        affiliations=hierarchy.affiliations,
         independent=IndependentFit(
-            levels=tuple(levels_of(side.solution)[0] for side in alone),
-            icl=sum(side.best.icl for side in alone),
-            bic=sum(side.best.bic for side in alone),
+            levels=tuple(apart), **{name: sum(each[name] for each in scores) for name in scores[0]}
         ),
-        prefers_multilevel=is_preferred(whole),
-        pair_preferences=tuple(map(is_preferred, pairs)),
-        separate_probabilities=separate,
+        prefers_multilevel=is_preferred(whole, 0),
+        pair_preferences=tuple(map(is_preferred, pairs, levels)),
+        separate_probabilities=tuple(coarse_probabilities(level) for _, level in first),
         permutation_seed=int(rng.integers(2**53)),
     )
 
@@ -126,62 +133,78 @@ def fit_sbm(
     """Fit a stochastic block model. The options are `fit_multilevel`'s, for one level."""
     hierarchy = as_hierarchy([network], [], directed, family)
     starts, rng = None if start is None else [start], generator(seed)
-    chosen = BlockSettings({"n_blocks": [n_blocks], "criterion": criterion, **settings}, 1)
+    chosen = _settings([n_blocks], criterion, settings, 1)
     with serial_blas():
         (search,) = _analyse(hierarchy, chosen, starts, rng, threads, progress).alone
-    return SBMFit(**_chain_fields(search, [search]), settings=chosen.record())
+        levels = levels_of(search.solution, search.effort.threads)
+    return SBMFit(**_search_fields(search, chosen), levels=levels, affiliations=())
 
 
-def partition_icl(
-    networks: Sequence[Any],
-    affiliations: Sequence[Any],
-    blocks: Sequence[Any],
+@takes(BlockSettings)
+def fit_bipartite(
+    matrix: Any,
+    n_blocks: Sequence[BlockCounts] | BlockCounts = None,
+    criterion: str = BlockSettings.criterion,
+    seed: int | np.random.Generator = 0,
     *,
-    independent: bool = False,
-    directed: bool | Sequence[bool | None] | None = None,
-    family: Family | Sequence[Family | None] | None = None,
-) -> float:
-    """The ICL of given blocks, under the multilevel model or under independent SBMs.
+    family: Family | None = None,
+    start: Sequence[Any] | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+    **settings: Any,
+) -> BipartiteFit:
+    """Fit the latent block model, which has blocks of rows and blocks of columns.
 
-    ``blocks`` has, per level, a block label for each node. Nothing is fitted but θ.
+    ``matrix`` is an array, a frame or a two-mode graph. NaN is unobserved. The options are
+    `fit_multilevel`'s, with the rows and the columns as the two levels.
+
+    References
+    ----------
+    Govaert and Nadif (2003), Clustering with block mixture models.
     """
-    hierarchy = as_hierarchy(networks, affiliations, directed, family)
-    partition, chain = _as_partition("blocks", blocks, hierarchy), stack(hierarchy)
-    levels = range(len(hierarchy.networks))
-    if not independent:
-        return Model(hierarchy, chain, levels).icl(partition)
-    return math.fsum(
-        Model(hierarchy, chain, levels[level : level + 1]).icl(partition.level(level))
-        for level in levels
-    )
+    network, chosen = as_two_mode(matrix, family), _settings(n_blocks, criterion, settings, 2)
+    if len(set(chosen.degree_correction)) > 1:
+        raise InputError(f"{argument('degree_correction')} is one choice for rows and columns.")
+    with serial_blas():
+        (search,) = _analyse(network, chosen, start, generator(seed), threads, progress).alone
+        sides = sides_of(search.solution, search.effort.threads)
+    return BipartiteFit(**_search_fields(search, chosen), **sides)
+
+
+def _settings(n_blocks: Any, criterion: str, others: dict[str, Any], levels: int) -> BlockSettings:
+    n_blocks = n_blocks.tolist() if isinstance(n_blocks, np.ndarray) else n_blocks
+    return BlockSettings({"n_blocks": n_blocks, "criterion": criterion, **others}, levels)
 
 
 def _analyse(
-    hierarchy: Hierarchy,
+    data: Hierarchy | TwoMode,
     settings: BlockSettings,
     start: Sequence[Any] | None,
     rng: np.random.Generator,
     threads: int | None,
     progress: Progress | None,
 ) -> Analysis:
-    if any(network.family == "weighted" for network in hierarchy.networks):
-        raise InputError("Weighted ties cannot be fitted yet. Set the family to bernoulli.")
     if progress is not None and not callable(progress):
         raise InputError(f"progress must be a function of (done, total), not {progress!r}.")
-    allowed = list(map(_allowed, settings.n_blocks, hierarchy.networks))
-    starts = [] if start is None else [_as_partition("start", start, hierarchy)]
+    is_two_mode = isinstance(data, TwoMode)
+    nodes = (
+        [data.rows, data.columns] if isinstance(data, TwoMode) else [n.nodes for n in data.networks]
+    )
+    allowed = list(map(_allowed, settings.n_blocks, nodes))
+    starts = [] if start is None else [as_partition("start", start, nodes)]
     for level, q in enumerate(starts[0].n_blocks if starts else ()):
         if q not in allowed[level]:
             raise InputError(
                 f"{argument('start')} has {q} blocks on level {level}, "
                 f"which {argument('n_blocks')} rules out."
             )
-    threads = thread_count(threads)
-    return Analysis(hierarchy, allowed, settings.criterion, starts, rng, threads, progress)
+    criterion = CRITERIA[settings.criterion]
+    effort = Effort(criterion, rng, thread_count(threads), settings.time_limit, progress)
+    return Analysis(data, allowed, settings.degree_correction[is_two_mode:], starts, effort)
 
 
-def _allowed(wanted: range | None, network: Adjacency) -> range:
-    size, wanted = len(network.nodes), wanted or range(1, MAX_BLOCKS + 1)
+def _allowed(wanted: range | None, nodes: pd.Index) -> range:
+    size, wanted = len(nodes), wanted or range(1, MAX_BLOCKS + 1)
     if wanted.start > size:
         raise InputError(
             f"{argument('n_blocks')} asks for {wanted.start} blocks on a level of {size} nodes."
@@ -189,54 +212,40 @@ def _allowed(wanted: range | None, network: Adjacency) -> range:
     return range(wanted.start, min(wanted.stop, size + 1))
 
 
-def _as_partition(name: str, levels: Sequence[Any], hierarchy: Hierarchy) -> Partition:
-    if not isinstance(levels, Sequence | np.ndarray) or len(levels) != len(hierarchy.networks):
-        raise InputError(
-            f"{name} needs one entry for each of the {len(hierarchy.networks)} levels."
-        )
-    parts = []
-    for level, (labels, network) in enumerate(zip(levels, hierarchy.networks, strict=True)):
-        nodes, where = network.nodes, f"{name}, on level {level},"
-        if not _is_flat(labels):
-            raise InputError(f"{where} must be a list or Series with a block for each node.")
-        if len(labels) != len(nodes):
-            raise InputError(f"{where} has {len(labels)} entries for {len(nodes)} nodes.")
-        series = pd.Series(labels, None if isinstance(labels, pd.Series | Mapping) else nodes)
-        blocks, distinct = pd.factorize(series[~series.index.duplicated()].reindex(nodes))
-        if (blocks < 0).any():
-            raise InputError(f"{where} has no block for node {nodes[blocks < 0].tolist()[0]!r}.")
-        if len(distinct) > MAX_BLOCKS:
-            raise InputError(f"{where} has {len(distinct)} blocks; the limit is {MAX_BLOCKS}.")
-        parts.append(Partition.of(blocks.astype(np.int8), len(distinct)))
-    return Partition.join(parts)
+def _scores(visit: Visit, criterion: str) -> dict[str, float]:
+    """Beside the evidence, ICL and BIC are those of the slides' model at the same blocks."""
+    is_evidence = criterion == "evidence"
+    model = visit.model.uncorrected if is_evidence else visit.model
+    icl = visit.score if criterion == "icl" else model.icl(visit.partition)
+    bic = visit.bound - model.penalty(visit.partition.n_blocks) if model is visit.model else icl
+    return {"icl": icl, "bic": bic, "evidence": visit.score if is_evidence else math.nan}
 
 
-def _is_flat(labels: Any) -> bool:
-    if isinstance(labels, list | tuple):
-        return all(map(pd.api.types.is_hashable, labels))
-    return isinstance(labels, Mapping | range) or getattr(labels, "ndim", 0) == 1
-
-
-def _chain_fields(chosen: Search, searches: Sequence[Search]) -> dict[str, Any]:
-    best, solution = chosen.best, chosen.solution
+def _search_fields(
+    chosen: Search, settings: BlockSettings, others: Sequence[tuple[int, Search]] = ()
+) -> dict[str, Any]:
+    """``others`` are searches whose visits are listed too, each with its lowest level."""
+    visits = [
+        (lowest, visit)
+        for lowest, search in [(0, chosen), *others]
+        for _, visit in sorted(search.visits.items())
+    ]
+    scores = {visit: _scores(visit, settings.criterion) for _, visit in visits}
     return {
-        "levels": levels_of(solution),
-        "affiliations": chosen.model.affiliations,
-        "criterion": chosen.effort.criterion,
-        "icl": best.icl,
-        "bic": best.bic,
-        "bounds": solution.bounds,
-        "converged": solution.converged,
+        **scores[chosen.best],
+        "criterion": settings.criterion,
+        "settings": settings.record(),
+        "bounds": chosen.solution.trace,
+        "converged": chosen.solution.converged,
+        "timed_out": chosen.effort.timed_out,
         "models": tuple(
             ExploredModel(
-                search.model.levels.start,
-                n_blocks,
+                lowest,
+                visit.partition.n_blocks,
                 visit.partition.blocks,
-                visit.icl,
-                visit.bic,
-                visit.bound,
+                bound=visit.bound,
+                **scores[visit],
             )
-            for search in searches
-            for n_blocks, visit in sorted(search.visits.items())
+            for lowest, visit in visits
         ),
     }

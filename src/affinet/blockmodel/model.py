@@ -1,199 +1,195 @@
-"""A model of consecutive levels at given block counts: its fit, penalty and criteria."""
+"""A model of some networks and their affiliations, and the states that a search passes through."""
 
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy.special import gammaln
 
-from affinet._numerics.compilation import kernel
-from affinet._numerics.lanes import aligned_zeros, padded
-from affinet.blockmodel.chain import Chain
-from affinet.blockmodel.vem import MAX_SWEEPS, expected_likelihood, maximize_bound, residuals
-from affinet.data.validated import Adjacency, Hierarchy
+from affinet._numerics.rows import aligned_zeros, padded
+from affinet.blockmodel import vem
+from affinet.blockmodel.degrees import degree_evidence
+from affinet.blockmodel.families import BERNOULLI, NEGLIGIBLE, NORMAL
+from affinet.blockmodel.graph import EXPOSURE, TOTAL, pack
+from affinet.blockmodel.merging import Rule
+from affinet.blockmodel.partition import BLOCK, Partition, spread, stable_order
+from affinet.blockmodel.structure import Layer, Relation
+from affinet.blockmodel.tally import Tally, count, likelihood_of, no_smoothing
 
 # A start is blurred a little: EM could never leave a probability of exactly zero.
 _BLUR = 0.05
 
-UNKNOWN = -1
-
 
 @dataclass(frozen=True, eq=False)
-class Partition:
-    """Each level's blocks as int8, lowest level first. A start may leave a node UNKNOWN."""
-
-    blocks: tuple[np.ndarray, ...]
-    n_blocks: tuple[int, ...]
-
-    @classmethod
-    def of(cls, blocks: np.ndarray, n_blocks: int) -> "Partition":
-        return cls((blocks,), (n_blocks,))
-
-    @classmethod
-    def join(cls, parts: Sequence["Partition"]) -> "Partition":
-        return cls(sum((p.blocks for p in parts), ()), sum((p.n_blocks for p in parts), ()))
-
-    def level(self, level: int) -> "Partition":
-        return Partition.of(self.blocks[level], self.n_blocks[level])
-
-    def replace(self, level: int, other: "Partition") -> "Partition":
-        """This partition, with the levels of ``other`` from ``level`` up."""
-        end = level + len(other.blocks)
-        return Partition(
-            self.blocks[:level] + other.blocks + self.blocks[end:],
-            self.n_blocks[:level] + other.n_blocks + self.n_blocks[end:],
-        )
-
-
-@dataclass(frozen=True, eq=False)
-class Outline:
-    """A fitted model without its bulky τ. ``partition`` is Ẑ, each node's most probable block."""
+class State:
+    """Blocks and their statistics. A soft state has τ, and its partition is τ's most probable."""
 
     partition: Partition
-    estimates: np.ndarray
-    icl: float
-    bic: float
-    bound: float
-    empty_blocks: int
-
-    @property
-    def n_blocks(self) -> tuple[int, ...]:
-        return self.partition.n_blocks
-
-
-@dataclass(frozen=True, eq=False)
-class Solution:
-    """Where VEM ended. ``probabilities`` (τ) and the estimates are laid out as in `vem`."""
-
-    model: "Model"
-    outline: Outline
-    probabilities: np.ndarray
-    bounds: np.ndarray
-    converged: bool
-
-    def level_probabilities(self, level: int) -> np.ndarray:
-        return self.probabilities[self.model.rows[level], : self.outline.n_blocks[level]]
+    tally: Tally
+    probabilities: np.ndarray | None = None
+    entropy: float = 0.0
 
 
 class Model:
-    """The levels ``levels`` of a chain, cut off from the rest. One level is a plain SBM."""
+    """Consecutive levels of a chain, cut off from the rest, or one two-mode network.
 
-    def __init__(self, hierarchy: Hierarchy, chain: Chain, levels: range) -> None:
-        self.chain, self.levels = chain, levels
-        self.networks = hierarchy.networks[levels.start : levels.stop]
-        self.affiliations = hierarchy.affiliations[levels.start : levels.stop - 1]
-        first = chain.first[levels.start : levels.stop + 1].tolist()
-        self.size = first[-1] - first[0]
-        self.rows, self._log_sizes = [], []
-        for network, begin, end in zip(self.networks, first, first[1:], strict=False):
-            self.rows.append(slice(begin - first[0], end - first[0]))
-            affiliated = np.count_nonzero(chain.group[begin:end])
-            sizes = observed_dyads(network), affiliated, end - begin - affiliated
-            self._log_sizes.append([math.log(max(size, 1)) for size in sizes])
+    ``affiliations[l]`` leads up from layer l. The top layer's may lead out of the model, and then
+    only says who is whose colleague.
+    """
+
+    def __init__(self, layers: Sequence[Layer], affiliations: Sequence[Relation | None]) -> None:
+        self.layers, self.affiliations = tuple(layers), tuple(affiliations)
+        self.graph = pack(layers, affiliations)
+        first = self.graph.first.tolist()
+        self.size, self.rows = first[-1], list(itertools.starmap(slice, itertools.pairwise(first)))
+        # By layer, its node sets; and by set, its layer.
+        self.sets = [range(at, at + len(layer.sizes)) for at, layer in enumerate(layers)]
+        self.layer_of = [at for at, sets in enumerate(self.sets) for _ in sets]
+        self.constant = sum(layer.constant for layer in layers)
+        self.unsmoothed = no_smoothing(self.graph)
         self._penalties: dict[tuple[int, ...], float] = {}
-        self._constant = -sum(map(_log_factorials, self.networks))
+
+    @cached_property
+    def uncorrected(self) -> "Model":
+        """The slides' model of the same data."""
+        layers = tuple(layer.uncorrected or layer for layer in self.layers)
+        return self if layers == self.layers else Model(layers, self.affiliations)
+
+    def side(self, layer: int, family: int | None = None) -> int:
+        """The number of the rows' side, in the layer's first relation or in that of this family."""
+        sides = self.graph.sides
+        is_wanted = sides["family"] != NORMAL if family is None else sides["family"] == family
+        return int(np.argmax((sides["layer"] == layer) & sides["leads"] & is_wanted))
+
+    def degrees(self, own: int) -> np.ndarray:
+        layer = self.layer_of[own]
+        return self.layers[layer].degrees[own - layer]
 
     def penalty(self, n_blocks: Sequence[int]) -> float:
         """Half of each parameter count, times the log of the observations that inform it."""
         key = tuple(n_blocks)
         if key not in self._penalties:
-            self._penalties[key] = self._penalty(key)
+            self._penalties[key] = (self._of_ties(key) + self._of_shares(key)) / 2
         return self._penalties[key]
 
-    def _penalty(self, n_blocks: tuple[int, ...]) -> float:
+    def _of_ties(self, n_blocks: tuple[int, ...]) -> float:
         total = 0.0
-        for level, q in enumerate(n_blocks):
-            log_dyads, log_affiliated, log_unaffiliated = self._log_sizes[level]
-            upper_blocks = n_blocks[level + 1] if level + 1 < len(n_blocks) else 1
-            total += (q * q if self.networks[level].directed else q * (q + 1) / 2) * log_dyads
-            total += (q - 1) * (upper_blocks * log_affiliated + log_unaffiliated)
-        return total / 2
+        for layer, sets in zip(self.layers, self.sets, strict=True):
+            q, r, relation = n_blocks[sets[0]], n_blocks[sets[-1]], layer.counts
+            cells = q * (q + 1) / 2 if relation.symmetric else q * r
+            total += cells * _log(layer.dyads)
+            if len(layer.relations) > 1:
+                total += cells * _log(layer.ties)
+            if relation.corrected:
+                rows, columns = layer.network.ties.shape
+                total += (rows - q) * _log(columns)
+                total += 0 if relation.symmetric else (columns - r) * _log(rows)
+        return total
+
+    def _of_shares(self, n_blocks: tuple[int, ...]) -> float:
+        total = 0.0
+        for own, (rows, q) in enumerate(zip(self.rows, n_blocks, strict=True)):
+            affiliated = int(np.count_nonzero(self.graph.group[rows]))
+            columns = n_blocks[own + 1] if own + 1 < len(self.layers) else 1
+            total += (q - 1) * (
+                columns * _log(affiliated) + _log(rows.stop - rows.start - affiliated)
+            )
+        return total
+
+    @cached_property
+    def densities(self) -> list[float]:
+        """By layer: the centre of the connectivity's prior."""
+        found = []
+        for layer in self.layers:
+            relation = layer.counts
+            exposure = relation.reach(0, np.ones(layer.sizes[-1])).sum() / (1 + relation.symmetric)
+            found.append(
+                (layer.ties + 0.5)
+                / (max(exposure, 0) + (relation.family == BERNOULLI) + NEGLIGIBLE)
+            )
+        return found
+
+    @cached_property
+    def evidence_constant(self) -> float:
+        """With the cost of what the priors take as known: the degrees, or the number of ties."""
+        known = (
+            degree_evidence(layer)
+            if layer.counts.corrected
+            else -math.log((layer.ties + 1) * (layer.ties + 2))
+            for layer in self.layers
+        )
+        # Each layer is as likely to be degree-corrected as not.
+        return self.constant + sum(known) - len(self.layers) * math.log(2)
+
+    def count(self, partition: Partition) -> State:
+        blocks = np.concatenate(partition.blocks)
+        return State(partition, count(self.graph, blocks, partition.n_blocks))
+
+    def in_stable_order(self, partition: Partition) -> Partition:
+        parts = [
+            Partition.of(np.argsort(stable_order(self.degrees(own), blocks, q))[blocks], q)
+            for own, (blocks, q) in enumerate(
+                zip(partition.blocks, partition.n_blocks, strict=True)
+            )
+        ]
+        return Partition.join(parts)
+
+    def bound(self, state: State) -> float:
+        """The variational bound. At a hard state, the complete log-likelihood at its maximum."""
+        return (
+            likelihood_of(self.graph, state.tally, self.unsmoothed) + state.entropy + self.constant
+        )
 
     def icl(self, partition: Partition) -> float:
-        """The complete log-likelihood at these blocks, maximized over θ, less the penalty."""
-        likelihood, _ = self.count(partition)
-        return likelihood - self.penalty(partition.n_blocks)
+        return self.bound(self.count(partition)) - self.penalty(partition.n_blocks)
 
-    def count(self, partition: Partition) -> tuple[float, np.ndarray]:
-        """The complete log-likelihood at these blocks, and the estimates that attain it."""
-        likelihood, estimates = expected_likelihood(
-            self.chain, self.levels.start, partition.n_blocks, self._spread(partition, 0.0)
-        )
-        return likelihood + self._constant, estimates
+    def fitted_rule(self, tally: Tally, layer: int) -> Rule:
+        """Merges by the likelihood, at the variance that these blocks leave in the ties' values."""
+        if len(self.layers[layer].relations) == 1:
+            return Rule(layer, False)
+        cells = tally.cells[self.side(layer, NORMAL)]
+        explained = (cells[TOTAL] ** 2 / cells[EXPOSURE].clip(1e-6)).sum()
+        return Rule(layer, False, 1 / max(1 - explained / max(cells[EXPOSURE].sum(), 1), 1e-3))
 
     def residuals(self, partition: Partition) -> np.ndarray:
-        """What a one-level model leaves unexplained of each node's ties."""
-        (n_blocks,) = partition.n_blocks
-        return residuals(self.chain, self.levels.start, n_blocks, self._spread(partition, 0.0))
+        """What a model of one layer leaves unexplained of each node's ties."""
+        probabilities = self.spread(partition, 0.0)
+        return vem.residuals(self.graph, partition.n_blocks, probabilities, self.unsmoothed)
 
-    def fit(self, start: Partition, tolerance: float, needed: float = -math.inf) -> Solution:
-        """Run VEM, giving up early if the bound will not reach ``needed``."""
-        probabilities = self._spread(start, _BLUR)
-        return self._run(start.n_blocks, probabilities, np.empty(0), tolerance, needed)
+    def spread(self, partition: Partition, blur: float = _BLUR) -> np.ndarray:
+        probabilities = aligned_zeros(self.size, padded(max(partition.n_blocks)))
+        for rows, blocks, q in zip(self.rows, partition.blocks, partition.n_blocks, strict=True):
+            spread(probabilities[rows], blocks, q, blur)
+        return probabilities
 
-    def resume(self, solution: Solution, tolerance: float) -> Solution:
-        """Take a solution further. Its τ is reused, so the old solution is spent."""
-        n_blocks = solution.outline.n_blocks
-        return self._run(n_blocks, solution.probabilities, solution.bounds, tolerance, -math.inf)
-
-    def _run(
+    def run(
         self,
         n_blocks: tuple[int, ...],
         probabilities: np.ndarray,
-        earlier_bounds: np.ndarray,
         tolerance: float,
-        needed: float,
-    ) -> Solution:
-        bounds, estimates = maximize_bound(
-            self.chain,
-            self.levels.start,
+        needed: float = -math.inf,
+        is_late: Callable[[], bool] = bool,
+    ) -> tuple[State, np.ndarray, bool]:
+        """Plain VEM on τ, in place. Also returns its bounds, and whether they settled."""
+        run = vem.maximize_bound(
+            self.graph,
             n_blocks,
             probabilities,
-            tolerance,
-            needed - self._constant,
+            self.unsmoothed,
+            tolerance * self.size,
+            needed - self.constant,
+            is_late=is_late,
         )
-        trace = np.concatenate([earlier_bounds, bounds + self._constant])
-        modes = probabilities.argmax(axis=1).astype(np.int8)
-        partition = Partition(tuple(modes[rows] for rows in self.rows), n_blocks)
-        occupied = sum(int(np.count_nonzero(np.bincount(blocks))) for blocks in partition.blocks)
-        bound = float(trace[-1])
-        bic = bound - self.penalty(n_blocks)
-        outline = Outline(
-            partition, estimates, self.icl(partition), bic, bound, sum(n_blocks) - occupied
-        )
-        return Solution(self, outline, probabilities, trace, len(bounds) < MAX_SWEEPS)
+        return self.state_of(run, probabilities), run.bounds + self.constant, run.converged
 
-    def _spread(self, partition: Partition, blur: float) -> np.ndarray:
-        probabilities = aligned_zeros(self.size, padded(max(partition.n_blocks)))
-        for rows, blocks, q in zip(self.rows, partition.blocks, partition.n_blocks, strict=True):
-            _fill(probabilities[rows], blocks, np.zeros(q), blur)
-        return probabilities
+    def state_of(self, run: vem.Run, probabilities: np.ndarray) -> State:
+        modes = probabilities.argmax(axis=1).astype(BLOCK)
+        blocks = tuple(modes[rows] for rows in self.rows)
+        partition = Partition(blocks, tuple(run.tally.n_blocks.tolist()))
+        return State(partition, run.tally, probabilities, run.entropy)
 
 
-@kernel
-def _fill(probabilities: np.ndarray, blocks: np.ndarray, sizes: np.ndarray, blur: float) -> None:
-    """Put each node in its block, but for a share ``blur`` that is spread by block size."""
-    known = 0
-    for block in blocks:
-        if block != UNKNOWN:
-            sizes[block] += 1
-            known += 1
-    for node in range(len(blocks)):
-        spread = 1.0 if blocks[node] == UNKNOWN else blur
-        scale = spread / (known + len(sizes))
-        for q in range(len(sizes)):
-            probabilities[node, q] = scale * (sizes[q] + 1) + (1 - spread) * (q == blocks[node])
-
-
-def observed_dyads(network: Adjacency) -> int:
-    size, silent = len(network.nodes), int(np.count_nonzero(~network.responded))
-    unreported = silent * ((size if network.directed else silent) - 1)
-    ordered = size * (size - 1) - unreported - network.unobserved.nnz
-    return ordered if network.directed else ordered // 2
-
-
-def _log_factorials(network: Adjacency) -> float:
-    if network.family != "poisson":
-        return 0.0
-    return float(gammaln(network.ties.data + 1).sum()) / (1 if network.directed else 2)
+def _log(count: float) -> float:
+    return math.log(max(count, 1))

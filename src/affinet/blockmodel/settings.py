@@ -1,5 +1,6 @@
 """The settings of a block model's fit."""
 
+import numbers
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,7 +8,7 @@ from affinet.checks import counts, whole_number
 from affinet.errors import InputError
 from affinet.settings import Kind, Settings, choice, count_range, setting
 
-MAX_BLOCKS = 64
+MAX_BLOCKS = 2000
 # Fewer have no 2.5% point.
 _FEWEST_REPLICATES = 39
 
@@ -21,6 +22,12 @@ def _consecutive(name: str, value: Any) -> range:
     return range(wanted[0], wanted[-1] + 1)
 
 
+def _seconds(name: str, value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not 0 < float(value) < 1e9:
+        raise InputError(f"{name} must be a positive number of seconds, not {value!r}.")
+    return float(value)
+
+
 def _replicates(name: str, value: Any) -> int:
     if 0 < whole_number(name, value, 0) < _FEWEST_REPLICATES:
         raise InputError(f"{name} needs at least {_FEWEST_REPLICATES} replicates. Try 200.")
@@ -32,6 +39,9 @@ _BLOCKS = Kind(
     {"metavar": "Q"},
     from_option=lambda name, value: None if value == "auto" else count_range(name, value),
 )
+_WORDS = {"yes": True, "no": False, "auto": None}
+_CORRECTION = Kind(choice(True, False).check, {"choices": _WORDS}, _WORDS)
+_SECONDS = Kind(_seconds, {"type": float, "metavar": "SECONDS"})
 # Of the bootstrap behind 95% intervals, or 0 for no intervals.
 REPLICATES = Kind(_replicates, {"type": int, "metavar": "N"})
 
@@ -46,7 +56,21 @@ class BlockSettings(Settings):
         key="blocks",
         per_level=True,
     )
-    criterion: str = setting("icl", choice("icl", "bic"), "bic finds weak blocks sooner.")
+    criterion: str = setting(
+        "evidence",
+        choice("evidence", "icl", "bic"),
+        "What chooses the blocks. icl and bic fit the slides' model.",
+    )
+    degree_correction: list[bool | None] = setting(
+        None,
+        _CORRECTION,
+        "Whether each node has its own propensity to form ties. By default the evidence chooses, "
+        "and icl and bic go without.",
+        per_level=True,
+    )
+    time_limit: float | None = setting(
+        None, _SECONDS, "Seconds after which the search returns its best so far. By default, none."
+    )
 
     def record(self) -> dict[str, Any]:
         """The keywords that repeat the search, as a saved fit holds them."""

@@ -1,11 +1,8 @@
-"""Variational EM for consecutive levels of a chain (Chabert-Liddell et al., 2020).
+"""Variational EM (Chabert-Liddell et al., 2020), for any node sets and relations.
 
 The expected log-likelihood is a sum over related pairs of nodes, and each term is
-τ[i] · table · τ[j]. The table depends on the relation:
-
-    ties         logit α, or log α for counts
-    dyads        log(1 − α), or −α for counts
-    affiliation  log γ
+τ[i] · table · τ[j]. For a binary network, the table of a tie is logit α and that of an observed
+dyad is log(1 − α). For an affiliation it is log γ.
 
 So one rule serves every relation. Sum τ over a node's partners. That sum times the table is the
 evidence on the node's block, and that sum times the node's own τ is its part of the sufficient
@@ -13,363 +10,238 @@ statistics. Nodes move one at a time, so no step can lower the bound.
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from affinet._numerics.compilation import kernel, step
-from affinet._numerics.lanes import (
-    LANES,
-    Lanes,
+from affinet._numerics.rows import (
+    add_outer,
+    add_product,
+    add_scaled,
     aligned_zeros,
-    exp,
-    lane_max,
-    lane_sum,
-    load,
-    prefetch,
-    repeat,
-    store,
+    assign,
+    gather,
+    softmax,
 )
-from affinet.blockmodel.chain import (
-    AFFILIATED,
-    DYADS_IN,
-    DYADS_OUT,
-    MEMBERS,
-    PARENTS,
-    READ_AHEAD,
-    RELATIONS,
-    TIES_IN,
-    TIES_OUT,
-    Chain,
-)
+from affinet.blockmodel.families import MIXING, NORMAL, estimate
+from affinet.blockmodel.graph import EXPOSURE, MASS, SILENT, TOTAL, Graph
+from affinet.blockmodel.tally import Smoothing, Tally, empty_tally, maximize, own_exposure
 
 MAX_SWEEPS = 1000
-
-# Probabilities stay inside these limits, so that their logarithms are finite.
-_SMALLEST, _LARGEST = 1e-16, 1 - 1e-12
-_NEGLIGIBLE_COUNT = 1e-9
-_IMPOSSIBLE = -1e30
 # A run is given up if this many more sweeps, each as good as the last, would not be enough.
 _PATIENCE = 16
+# The kernel returns to Python, and its clock, after about this many operations on blocks.
+_WORK_PER_CALL = 200_000_000
 
-_EVERYONE, _RESPONDENTS = range(2)
-# Counts and tables have a slot for the block proportions, after those of the relations.
-_GROUPS = RELATIONS
-_SCORE, _CHANGE = RELATIONS, RELATIONS + 1
+_COUNT, _MOVE, _EXPLAIN = range(3)
+_NOTHING, _NO_RESIDUALS = np.empty((0, 0)), np.empty((0, 0, 0))
 
-# The layers of a level's estimates. Mixing is indexed (upper block, block), like all tables.
-TIES, DYADS, CONNECTIVITY, MIXING, PROPORTIONS = range(5)
+
+class Run(NamedTuple):
+    tally: Tally
+    bounds: np.ndarray
+    entropy: float
+    converged: bool
 
 
 class _State(NamedTuple):
-    """Arrays by level start at the lowest level fitted. Their last axis is padded to LANES."""
+    """The last axis of each array is padded. A kind is TOTAL or EXPOSURE."""
 
-    lowest: int
-    n_blocks: np.ndarray
-    partner_blocks: np.ndarray  # (level, relation), 0 where a level lacks the relation
     probabilities: np.ndarray  # τ, (node, block)
-    totals: np.ndarray  # (level, everyone or respondents, block)
-    sums: np.ndarray  # the current node's (relation, partner block), then its score and change
-    counts: np.ndarray  # (level, relation, partner block, block)
+    field: np.ndarray  # empty, or further log odds for each node
+    counts: np.ndarray  # (side, kind, partner's block, own block), as the side's nodes add them
     tables: np.ndarray  # likewise
-    estimates: np.ndarray  # (level, layer, block, block)
+    shares: np.ndarray  # log π, (set, group, block)
+    sums: np.ndarray  # of the current node: (side, kind, partner's block)
+    rows: np.ndarray  # of the current node: its new τ, and the change
+    residuals: np.ndarray
 
 
 def maximize_bound(
-    chain: Chain,
-    lowest: int,
+    graph: Graph,
     n_blocks: tuple[int, ...],
     probabilities: np.ndarray,
+    smoothing: Smoothing,
     tolerance: float,
     needed: float = -math.inf,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Improve τ in place, until a sweep gains under ``tolerance`` or ``needed`` is out of reach.
+    *,
+    field: np.ndarray = _NOTHING,
+    most_sweeps: int = MAX_SWEEPS,
+    is_late: Callable[[], bool] = bool,
+) -> Run:
+    """Improve τ in place, until a sweep gains under ``tolerance`` or ``needed`` is out of reach."""
+    state, tally = _new_state(graph, n_blocks, probabilities, field, _NO_RESIDUALS)
+    width = probabilities.shape[1]
+    stride = 1 + _WORK_PER_CALL // (width * (len(graph.partners) + probabilities.size))
+    bounds, done = np.empty(most_sweeps), 0
+    while True:
+        room = bounds[: done + stride]
+        done, entropy, has_ended = _run(
+            graph, state, tally, smoothing, room, done, tolerance, needed
+        )
+        if has_ended or done == most_sweeps or is_late():
+            return Run(tally, bounds[:done].copy(), entropy, has_ended)
 
-    Returns the bound after each sweep, and the estimates.
-    """
-    bounds = np.empty(MAX_SWEEPS)
-    state = _new_state(lowest, n_blocks, probabilities)
-    sweeps, _ = _run(chain, state, bounds, tolerance, needed)
-    return bounds[:sweeps].copy(), state.estimates
 
-
-def expected_likelihood(
-    chain: Chain, lowest: int, n_blocks: tuple[int, ...], probabilities: np.ndarray
-) -> tuple[float, np.ndarray]:
-    """The complete log-likelihood averaged over τ and maximized over θ, and the estimates."""
-    state = _new_state(lowest, n_blocks, probabilities)
-    _, likelihood = _run(chain, state, np.empty(0), 0.0, 0.0)
-    return likelihood, state.estimates
-
-
-def residuals(chain: Chain, level: int, n_blocks: int, probabilities: np.ndarray) -> np.ndarray:
-    """Nodes × directions × blocks: how far a node's ties to each block are from the expected."""
-    state = _new_state(level, (n_blocks,), probabilities)
-    _run(chain, state, np.empty(0), 0.0, 0.0)
-    found = np.empty((len(probabilities), 1 + chain.directed[level], n_blocks))
-    _pearson_residuals(chain, state, found)
+def residuals(
+    graph: Graph, n_blocks: tuple[int, ...], probabilities: np.ndarray, smoothing: Smoothing
+) -> np.ndarray:
+    """Nodes × their sides × blocks: how far a node's ties to each block are from the expected."""
+    found = np.zeros((len(probabilities), np.diff(graph.first_side).max(), max(n_blocks)))
+    state, tally = _new_state(graph, n_blocks, probabilities, _NOTHING, found)
+    _run(graph, state, tally, smoothing, np.empty(1), 0, 0.0, 0.0)
     return found
 
 
-def _new_state(lowest: int, n_blocks: tuple[int, ...], probabilities: np.ndarray) -> _State:
-    levels, width = len(n_blocks), probabilities.shape[1]
+def _new_state(
+    graph: Graph,
+    n_blocks: tuple[int, ...],
+    probabilities: np.ndarray,
+    field: np.ndarray,
+    found: np.ndarray,
+) -> tuple[_State, Tally]:
+    sides, sets, width = len(graph.sides), len(n_blocks), probabilities.shape[1]
     # One allocation, as a search makes many states. Its last third has room for the vectors.
-    memory = aligned_zeros(3, levels, RELATIONS + 1, width, width)
-    counts, tables, vectors = memory[0], memory[1], memory[2].reshape(-1, width)
-    return _State(
-        lowest,
-        np.array(n_blocks),
-        np.zeros((levels, RELATIONS), np.int64),
-        probabilities,
-        vectors[: 2 * levels].reshape(levels, 2, width),
-        vectors[2 * levels :],
-        counts,
-        tables,
-        np.zeros((levels, PROPORTIONS + 1, width, width)),
-    )
+    counts, tables, rest = aligned_zeros(3, sides, 2, width, width)
+    pairs = rest.reshape(-1, 2, width)
+    shares, sums, rows = pairs[:sets], pairs[sets : sets + sides], pairs[sets + sides]
+    state = _State(probabilities, field, counts, tables, shares, sums, rows, found)
+    return state, empty_tally(graph, n_blocks, width)
 
 
 @kernel
 def _run(
-    chain: Chain, state: _State, bounds: np.ndarray, tolerance: float, needed: float
-) -> tuple[int, float]:
-    _start(chain, state)
+    graph: Graph,
+    state: _State,
+    tally: Tally,
+    smoothing: Smoothing,
+    bounds: np.ndarray,
+    done: int,
+    tolerance: float,
+    needed: float,
+) -> tuple[int, float, bool]:
+    if done == 0:
+        _count_nodes(graph, state, tally)
+    entropy = 0.0
     # The first pass leaves τ as it is, and only counts.
-    for sweep in range(len(bounds) + 1):
-        bound = _sweep(chain, state, sweep > 0) + _maximize(chain, state)
+    for sweep in range(done if done else -1, len(bounds)):
+        task = _COUNT if sweep < 0 else _EXPLAIN if state.residuals.size else _MOVE
+        entropy = _sweep(graph, state, tally, task)
+        _collect(graph, state, tally)
+        bound = entropy + maximize(graph, tally, smoothing, state.tables, state.shares)
+        if sweep >= 0:
+            bounds[sweep] = bound
         if sweep > 0:
-            bounds[sweep - 1] = bound
-        if sweep > 1:
-            gain = bound - bounds[sweep - 2]
+            gain = bound - bounds[sweep - 1]
             if gain < tolerance or bound + _PATIENCE * gain < needed:
-                break
-    return sweep, bound
-
-
-@kernel
-def _pearson_residuals(chain: Chain, state: _State, found: np.ndarray) -> None:
-    offset, rates = chain.first[state.lowest], state.estimates[0, CONNECTIVITY]
-    nodes, directions, blocks = found.shape
-    for row in range(nodes):
-        _sum_over_partners(chain, state, 0, offset + row, offset)
-        for incoming in range(directions):
-            for r in range(blocks):
-                rate = 0.0
-                for q in range(blocks):
-                    rate += state.probabilities[row, q] * (rates[r, q] if incoming else rates[q, r])
-                expected = rate * state.sums[DYADS_OUT + incoming, r]
-                excess = state.sums[TIES_OUT + incoming, r] - expected
-                found[row, incoming, r] = excess / math.sqrt(expected + 0.5)
+                return sweep + 1, entropy, True
+    return len(bounds), entropy, False
 
 
 @step
-def _start(chain: Chain, state: _State) -> None:
-    levels, offset = len(state.n_blocks), chain.first[state.lowest]
-    for level in range(levels):
-        blocks, position = state.partner_blocks[level], state.lowest + level
-        blocks[TIES_OUT] = blocks[DYADS_OUT] = state.n_blocks[level]
-        if chain.directed[position]:
-            blocks[TIES_IN] = blocks[DYADS_IN] = state.n_blocks[level]
-        if level > 0:
-            blocks[MEMBERS] = state.n_blocks[level - 1]
-        if level < levels - 1:
-            blocks[PARENTS] = state.n_blocks[level + 1]
-        for node in range(chain.first[position], chain.first[position + 1]):
-            _add_to_totals(chain, state, level, node, state.probabilities, node - offset)
-
-
-@step
-def _sweep(chain: Chain, state: _State, moving: bool) -> float:
+def _sweep(graph: Graph, state: _State, tally: Tally, task: int) -> float:
     """The VE step: visit each node, keep the counts current, and return the entropy of τ."""
-    entropy, offset = 0.0, chain.first[state.lowest]
-    for level in range(len(state.n_blocks)):
-        position = state.lowest + level
-        for node in range(chain.first[position], chain.first[position + 1]):
-            _sum_over_partners(chain, state, level, node, offset)
-            if moving:
-                entropy += _move(state, level, chain.group[node], node - offset)
-                _add_to_totals(chain, state, level, node, state.sums, _CHANGE)
-                _add_to_counts(state, level, chain.group[node], state.sums, _CHANGE, 1.0)
+    entropy, change = 0.0, state.rows[1]
+    for own in range(len(tally.n_blocks)):
+        sides = range(graph.first_side[own], graph.first_side[own + 1])
+        for node in range(graph.first[own], graph.first[own + 1]):
+            for number in sides:
+                _sum_over_partners(graph, state, tally, number, node)
+            if task == _EXPLAIN:
+                _explain(graph, state, tally, own, node)
+                continue
+            if task == _MOVE:
+                entropy += _move(graph, state, tally, own, node)
+                _add_node(graph, tally, own, node, change)
             else:
                 # Each pair is met from both ends.
-                _add_to_counts(
-                    state, level, chain.group[node], state.probabilities, node - offset, 0.5
-                )
+                assign(change, state.probabilities[node], 0.5)
+            for number in sides:
+                side = graph.sides[number]
+                for kind in range(1 + (side.family != MIXING)):
+                    counts, sums = state.counts[number, kind], state.sums[number, kind]
+                    add_outer(counts, sums, change, tally.n_blocks[side.other])
     return entropy
 
 
 @step
-def partner_sum(
-    chain: Chain, relation: int, node: int, rows: np.ndarray, offset: int, lane: int
-) -> Lanes:
-    """The weighted sum of a node's partners' rows. Node ``offset`` has the first row."""
-    total, weighted = repeat(0.0), chain.weighted[relation]
-    # Unsigned indices spare numba its check for negative ones.
-    begin, end = np.uint64(chain.start[relation, node]), np.uint64(chain.start[relation, node + 1])
-    for entry in range(begin, end):
-        prefetch(rows, (chain.partner[entry + np.uint64(READ_AHEAD)] - offset, lane))
-        row = load(rows, (chain.partner[entry] - offset, lane))
-        total += chain.weight[entry] * row if weighted else row
-    return total
+def _sum_over_partners(graph: Graph, state: _State, tally: Tally, number: int, node: int) -> None:
+    """τ summed over the node's ties, and over its observed dyads."""
+    side, tau, start = graph.sides[number], state.probabilities, graph.start
+    ties, dyads, at = state.sums[number, TOTAL], state.sums[number, EXPOSURE], side.offset + node
+    weights = graph.weights if side.weighted else graph.weights[:0]
+    gather(ties, tau, graph.partners, weights, start[TOTAL, at], start[TOTAL, at + 1])
+    if side.family == MIXING:
+        return
+    gather(dyads, tau, graph.partners, graph.weights, start[EXPOSURE, at], start[EXPOSURE, at + 1])
+    if side.complete:
+        add_scaled(dyads, tally.factors[side.opposite, MASS], graph.factors[MASS, at])
+        add_scaled(dyads, tau[node], -own_exposure(graph, side, node))
+        if graph.factors[SILENT, at]:
+            add_scaled(dyads, tally.factors[side.opposite, SILENT], -graph.factors[SILENT, at])
 
 
 @step
-def _sum_over_partners(chain: Chain, state: _State, level: int, node: int, offset: int) -> None:
-    directed, responded = chain.directed[state.lowest + level], chain.responded[node]
-    for relation in range(RELATIONS):
-        for lane in range(0, state.partner_blocks[level, relation], LANES):
-            total = partner_sum(chain, relation, node, state.probabilities, offset, lane)
-            if relation >= DYADS_OUT:
-                # Observed dyads: those that somebody reports, less the ones listed as unobserved.
-                own = load(state.probabilities, (node - offset, lane))
-                if relation == DYADS_OUT and responded:
-                    total = load(state.totals, (level, _EVERYONE, lane)) - (own + total)
-                elif relation == DYADS_IN or not directed:
-                    total = load(state.totals, (level, _RESPONDENTS, lane)) - (
-                        own * responded + total
-                    )
-            store(state.sums, (relation, lane), total)
-
-
-@step
-def _move(state: _State, level: int, group: int, row: int) -> float:
+def _move(graph: Graph, state: _State, tally: Tally, own: int, node: int) -> float:
     """Set a node's τ to the best one given all the others. Returns its entropy."""
-    sums, lanes = state.sums, range(0, state.n_blocks[level], LANES)
-    highest = _IMPOSSIBLE
-    for lane in lanes:
-        score = load(state.tables, (level, _GROUPS, group, lane))
-        for relation in range(RELATIONS):
-            for block in range(state.partner_blocks[level, relation]):
-                score += sums[relation, block] * load(state.tables, (level, relation, block, lane))
-        store(sums, (_SCORE, lane), score)
-        highest = max(highest, lane_max(score))
-    total, weighted = 0.0, 0.0
-    for lane in lanes:
-        score = load(sums, (_SCORE, lane)) - highest
-        odds = exp(score)
-        store(sums, (_SCORE, lane), odds)
-        total += lane_sum(odds)
-        weighted += lane_sum(odds * score)
-    for lane in lanes:
-        moved = load(sums, (_SCORE, lane)) * (1 / total)
-        store(sums, (_CHANGE, lane), moved - load(state.probabilities, (row, lane)))
-        store(state.probabilities, (row, lane), moved)
-    return math.log(total) - weighted / total
+    tau, score, change = state.probabilities[node], state.rows[0], state.rows[1]
+    assign(score, state.shares[own, graph.group[node]], 1.0)
+    if len(state.field):
+        add_scaled(score, state.field[node], 1.0)
+    for number in range(graph.first_side[own], graph.first_side[own + 1]):
+        side = graph.sides[number]
+        for kind in range(1 + (side.family != MIXING)):
+            sums, table = state.sums[number, kind], state.tables[number, kind]
+            add_product(score, sums, table, tally.n_blocks[side.other])
+    entropy = softmax(score)
+    assign(change, score, 1.0)
+    add_scaled(change, tau, -1.0)
+    assign(tau, score, 1.0)
+    return entropy
 
 
 @step
-def _add_to_totals(
-    chain: Chain, state: _State, level: int, node: int, rows: np.ndarray, row: int
-) -> None:
-    for lane in range(0, state.n_blocks[level], LANES):
-        mass = load(rows, (row, lane))
-        _add(state.totals, (level, _EVERYONE, lane), mass)
-        _add(state.totals, (level, _RESPONDENTS, lane), mass * chain.responded[node])
+def _count_nodes(graph: Graph, state: _State, tally: Tally) -> None:
+    for own in range(len(tally.n_blocks)):
+        for node in range(graph.first[own], graph.first[own + 1]):
+            _add_node(graph, tally, own, node, state.probabilities[node])
 
 
 @step
-def _add_to_counts(
-    state: _State, level: int, group: int, rows: np.ndarray, row: int, share: float
-) -> None:
-    for lane in range(0, state.n_blocks[level], LANES):
-        mass = load(rows, (row, lane))
-        _add(state.counts, (level, _GROUPS, group, lane), mass)
-        mass *= share
-        for relation in range(RELATIONS):
-            for block in range(state.partner_blocks[level, relation]):
-                _add(
-                    state.counts, (level, relation, block, lane), state.sums[relation, block] * mass
-                )
+def _add_node(graph: Graph, tally: Tally, own: int, node: int, row: np.ndarray) -> None:
+    add_scaled(tally.members[own, graph.group[node]], row, 1.0)
+    for number in range(graph.first_side[own], graph.first_side[own + 1]):
+        at = graph.sides[number].offset + node
+        for factor in range(2):
+            if graph.factors[factor, at]:
+                add_scaled(tally.factors[number, factor], row, graph.factors[factor, at])
 
 
 @step
-def _add(array: np.ndarray, index: tuple[int, ...], value: Lanes) -> None:
-    store(array, index, load(array, index) + value)
+def _collect(graph: Graph, state: _State, tally: Tally) -> None:
+    """A cell's statistics are what the nodes at both of its ends have added."""
+    for number in range(len(graph.sides)):
+        side = graph.sides[number]
+        for kind in range(2):
+            own, other = state.counts[number, kind], state.counts[side.opposite, kind]
+            for q in range(tally.n_blocks[side.own]):
+                for r in range(tally.n_blocks[side.other]):
+                    tally.cells[number, kind, q, r] = own[r, q] + other[q, r]
 
 
 @step
-def _maximize(chain: Chain, state: _State) -> float:
-    """The M step. Returns the expected complete log-likelihood, less the log x! of counts."""
-    likelihood, top = 0.0, len(state.n_blocks) - 1
-    for level in range(top + 1):
-        likelihood += _maximize_connectivity(chain, state, level)
-        likelihood += _maximize_proportions(state, level, level == top)
-        if level < top:
-            likelihood += _maximize_mixing(state, level)
-    return likelihood
-
-
-@step
-def _maximize_connectivity(chain: Chain, state: _State, level: int) -> float:
-    """α: the expected ties between two blocks, over their expected observed dyads."""
-    directed, poisson = chain.directed[state.lowest + level], chain.poisson[state.lowest + level]
-    ties_in, dyads_in = (TIES_IN, DYADS_IN) if directed else (TIES_OUT, DYADS_OUT)
-    counts, tables, estimates = state.counts[level], state.tables[level], state.estimates[level]
-    blocks = range(state.n_blocks[level])
-    likelihood = 0.0
-    for q in blocks:
-        for r in blocks:
-            ties = estimates[TIES, q, r] = counts[TIES_OUT, r, q] + counts[ties_in, q, r]
-            dyads = estimates[DYADS, q, r] = counts[DYADS_OUT, r, q] + counts[dyads_in, q, r]
-            rate, per_tie, per_dyad = tie_model(ties, dyads, poisson)
-            estimates[CONNECTIVITY, q, r] = rate
-            tables[TIES_OUT, r, q] = tables[TIES_IN, q, r] = per_tie
-            tables[DYADS_OUT, r, q] = tables[DYADS_IN, q, r] = per_dyad
-            likelihood += ties * per_tie + dyads * per_dyad
-    return likelihood if directed else likelihood / 2
-
-
-@step
-def tie_model(ties: float, dyads: float, poisson: bool) -> tuple[float, float, float]:
-    """The most likely α, with the log-likelihood that it gives each tie and each dyad."""
-    rate = max(ties / max(dyads, _NEGLIGIBLE_COUNT), _SMALLEST)
-    if poisson:
-        return rate, math.log(rate), -rate
-    rate = min(rate, _LARGEST)
-    absent = math.log1p(-rate)
-    return rate, math.log(rate) - absent, absent
-
-
-@step
-def _maximize_proportions(state: _State, level: int, is_top: bool) -> float:
-    """π, for each group of nodes. Below the top, γ takes its place for affiliated nodes."""
-    likelihood, n_blocks = 0.0, state.n_blocks[level]
-    for group in range(AFFILIATED + 1):
-        table = state.tables[level, _GROUPS, group]
-        shares = state.estimates[level, PROPORTIONS, group]
-        for q in range(n_blocks):
-            shares[q] = state.counts[level, _GROUPS, group, q]
-        part = _normalize(shares, table, n_blocks)
-        uses_mixing = group == AFFILIATED and not is_top
-        likelihood += 0.0 if uses_mixing else part
-        for q in range(n_blocks * (not uses_mixing), len(table)):
-            table[q] = 0.0 if q < n_blocks else _IMPOSSIBLE
-    return likelihood
-
-
-@step
-def _maximize_mixing(state: _State, level: int) -> float:
-    """γ: how the members of each upper block are shared among this level's blocks."""
-    likelihood, n_blocks = 0.0, state.n_blocks[level]
-    for r in range(state.n_blocks[level + 1]):
-        shares, table = state.estimates[level, MIXING, r], state.tables[level, PARENTS, r]
-        for q in range(n_blocks):
-            shares[q] = state.counts[level, PARENTS, r, q] + state.counts[level + 1, MEMBERS, q, r]
-        likelihood += _normalize(shares, table, n_blocks)
-        for q in range(n_blocks):
-            state.tables[level + 1, MEMBERS, q, r] = table[q]
-    return likelihood
-
-
-@step
-def _normalize(counts: np.ndarray, logs: np.ndarray, size: int) -> float:
-    """Turn counts into shares, even ones if there are none. Returns their log-likelihood."""
-    total = likelihood = 0.0
-    for q in range(size):
-        total += max(counts[q], 0.0)
-    for q in range(size):
-        share = max(counts[q] / total, _SMALLEST) if total > _NEGLIGIBLE_COUNT else 1 / size
-        logs[q] = math.log(share)
-        likelihood += counts[q] * logs[q]
-        counts[q] = share
-    return likelihood
+def _explain(graph: Graph, state: _State, tally: Tally, own: int, node: int) -> None:
+    """Pearson's residuals, for a node that is wholly in one block."""
+    block = 0
+    while state.probabilities[node, block] == 0:
+        block += 1
+    for number in range(graph.first_side[own], graph.first_side[own + 1]):
+        side, cells, sums = graph.sides[number], tally.cells[number], state.sums[number]
+        for r in range(tally.n_blocks[side.other]):
+            mean = estimate(side.family, cells[TOTAL, block, r], cells[EXPOSURE, block, r])
+            expected = mean * sums[EXPOSURE, r]
+            variance = sums[EXPOSURE, r] if side.family == NORMAL else expected
+            excess = (sums[TOTAL, r] - expected) / math.sqrt(max(variance, 0.0) + 0.5)
+            state.residuals[node, number - graph.first_side[own], r] = excess

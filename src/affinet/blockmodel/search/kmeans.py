@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from affinet._numerics.compilation import kernel, step
+from affinet.blockmodel.partition import BLOCK
 
 _SAMPLE_PER_CLUSTER = 200
 _LLOYD_STEPS = 12
@@ -17,7 +18,7 @@ def kmeans(points: np.ndarray, k: int, rng: np.random.Generator, restarts: int =
     sample = points if len(points) <= limit else points[rng.integers(len(points), size=limit)]
     trials = 2 + int(math.log(k))
     centres = np.empty((restarts, k, points.shape[1]))
-    labels = np.empty(len(points), np.int8)
+    labels = np.empty(len(points), BLOCK)
     scratch = np.empty(len(sample)), np.empty((k, points.shape[1] + 1))
     _cluster(points, sample, rng.random((restarts, k, trials)), centres, labels, *scratch)
     return labels

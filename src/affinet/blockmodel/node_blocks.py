@@ -1,7 +1,9 @@
 """What a fit says about one set of nodes: a level, or one side of a two-mode network."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +15,7 @@ from affinet.errors import InputError
 
 MOST_DENSE_CELLS = 50_000_000
 _MOST_SIZES_LISTED = 8
+_QUANTILES = 5
 
 
 class NodeBlocks(ABC):
@@ -94,6 +97,59 @@ class NodeBlocks(ABC):
                 "For more, fit again with n_blocks."
             )
         return pd.Series(dendrogram.cut(self.hierarchy, n)[self.blocks], self.nodes, name="block")
+
+    def cross(self, attribute: Any) -> pd.DataFrame:
+        """How many nodes of each block have each of an attribute's `categories`."""
+        categories = self.categories(attribute).cat
+        shape = self.n_blocks, len(categories.categories)
+        if shape[0] * shape[1] > MOST_DENSE_CELLS:
+            raise InputError(f"The attribute has {shape[1]:,} categories. Group them first.")
+        cells = self.blocks.to_numpy() * shape[1] + categories.codes.to_numpy()
+        counts = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
+        columns = categories.categories.rename(getattr(attribute, "name", None))
+        return pd.DataFrame(counts, self._index(), columns)
+
+    def categories(self, attribute: Any) -> pd.Series:
+        """Each node's category, from a Series or dict by label, or a list in the nodes' order.
+
+        Text and whole numbers are categories as they stand, and other numbers are cut at their
+        quintiles. A node without a value is ``"missing"``.
+        """
+        values = self._by_node(attribute)
+        is_measured = values.dtype.kind == "f" and (values.dropna() % 1 != 0).any()
+        if is_measured and values.nunique() > _QUANTILES:
+            values = pd.qcut(values, _QUANTILES, precision=2, duplicates="drop")
+        elif values.dtype.kind == "f":
+            values = values.convert_dtypes()
+        values = values.astype("category").cat.remove_unused_categories()
+        if values.isna().any():
+            known = values.cat.categories
+            values = values.cat.set_categories(known.astype(object).union(["missing"], sort=False))
+            values = values.fillna("missing")
+        return values
+
+    def _by_node(self, attribute: Any) -> pd.Series:
+        if isinstance(attribute, Mapping | pd.Series):
+            values = pd.Series(attribute)
+            # As text, since a file's labels stay text here and pandas reads them as numbers.
+            values.index = pd.Index(list(map(str, values.index)))
+            if not values.index.is_unique:
+                twice = values.index[values.index.duplicated()][0]
+                raise InputError(f"The attribute has two values for the node {twice!r}.")
+            values = values.reindex(list(map(str, self.nodes))).set_axis(self.nodes)
+            if values.isna().all():
+                raise InputError(
+                    f"The attribute has a value for no node, such as {self.nodes.tolist()[0]!r}. "
+                    "Index it by the nodes' labels."
+                )
+            return values
+        is_flat = pd.api.types.is_list_like(attribute) and getattr(attribute, "ndim", 1) == 1
+        if not is_flat or len(attribute) != len(self.nodes):
+            raise InputError(
+                "Give the attribute as a Series or dict by label, or as a list with a value for "
+                f"each of the {len(self.nodes):,} nodes."
+            )
+        return pd.Series(attribute, self.nodes)
 
     def _index(self) -> pd.Index:
         return pd.RangeIndex(self.n_blocks, name="block")

@@ -128,6 +128,7 @@ class SBMFit(ChainFit):
     n_blocks = _of_the_level("n_blocks")
     blocks = _of_the_level("blocks")
     blocks_at = _of_the_level("blocks_at")
+    cross = _of_the_level("cross")
     order = _of_the_level("order")
     sizes = _of_the_level("sizes")
     degree_corrected = _of_the_level("degree_corrected")

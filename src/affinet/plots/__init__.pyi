@@ -2,8 +2,9 @@ from .attendance import plot_attendance as plot_attendance
 from .attendance import plot_graph as plot_graph
 from .block_graph import plot_blocks as plot_blocks
 from .clusters import plot_clusters as plot_clusters
+from .criterion import plot_icl as plot_icl
+from .crossing import plot_attribute as plot_attribute
 from .fits import save_figures as save_figures
-from .levels import plot_icl as plot_icl
 from .levels import plot_matrices as plot_matrices
 from .posterior import plot_dic as plot_dic
 from .posterior import plot_profiles as plot_profiles

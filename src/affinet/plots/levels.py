@@ -1,124 +1,193 @@
-"""A block model's data, sorted by block, and the models that its search explored."""
+"""A block model's data, sorted by block."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+from scipy import sparse
+from scipy.special import ndtr
 
-from affinet.checks import per_level
+from affinet.blockmodel.values import normal_scores
+from affinet.data.matrices import csr
+from affinet.data.validated import Adjacency, TwoMode
 from affinet.plots import sorted_matrix as matrix
 from affinet.plots import theme
-from affinet.plots.theme import literal, new_figure, themed
+from affinet.plots.block_keys import Key, for_each_level, is_two_mode, keys_of
+from affinet.plots.crossing import legend_of
+from affinet.plots.theme import new_figure, themed
 
 if TYPE_CHECKING:
-    from affinet.blockmodel.level import Level
-    from affinet.blockmodel.result import ChainFit
+    from affinet.blockmodel.block_fit import BlockFit
 
-
-def level_names(fit: "ChainFit", names: Sequence[str] | None) -> list[str]:
-    """The caller's names for the levels, lowest first, or else their numbers."""
-    if names:
-        return [literal(name) for name in per_level("names", names, len(fit.levels))]
-    return (
-        [f"Level {level}" for level in range(len(fit.levels))] if fit.affiliations else ["Network"]
-    )
+# Of a strip, as a share of the matrix.
+_THICKNESS = 0.018
 
 
 @themed
-def plot_matrices(fit: "ChainFit", names: Sequence[str] | None = None) -> Figure:
-    """Each level's adjacency matrix sorted by block, with the affiliations between them."""
+def plot_matrices(
+    fit: "BlockFit",
+    names: Sequence[str] | None = None,
+    *,
+    block_names: Any = None,
+    attribute: Any = None,
+) -> Figure:
+    """Each network's matrix sorted by block, with the affiliations between them.
+
+    ``block_names`` is a list or dict by block. ``attribute`` is as `Level.cross` takes it, and
+    sorts the nodes within their blocks. With several levels, give a list of each, by level.
+    """
+    keys, networks = keys_of(fit, names, block_names), [each.network for each in fit.tie_models]
+    strips = list(map(_Strip, keys, for_each_level(fit, "attribute", attribute)))
+    if is_two_mode(fit):
+        figure = _two_mode_figure(networks[0], keys, strips)
+    else:
+        figure = _chain_figure(fit, networks, keys, strips)
+    for strip in strips:
+        strip.add_legend(figure, len(keys) > 1 and strip is not strips[0])
+    marks = []
+    if any(each.unobserved.nnz or not np.all(getattr(each, "responded", 1)) for each in networks):
+        marks.append(Patch(facecolor=matrix.UNOBSERVED, label="Unobserved"))
+    if any((each.ties.data < 0).any() for each in networks):
+        marks.append(Patch(facecolor=matrix.NEGATIVE, label="Negative"))
+    if marks:
+        figure.legend(handles=marks, loc="lower left" if networks[1:] else "outside lower left")
+    return figure
+
+
+class _Strip:
+    """A level's attribute, if it has one, in colours along the right or the bottom edge."""
+
+    def __init__(self, key: Key, attribute: Any) -> None:
+        self.key, self.is_given = key, attribute is not None
+        self.codes = np.zeros(len(key.level.nodes), int)
+        if self.is_given:
+            categories = key.level.categories(attribute)
+            counts = categories.value_counts(sort=False)
+            common = counts.rank(method="first", ascending=False) <= len(theme.PALETTE)
+            self.shown = counts.index[common.to_numpy()]
+            self.has_others = not common.all()
+            self.codes = self.shown.get_indexer(categories) % (len(self.shown) + 1)
+            self.shades = [*theme.PALETTE[: len(self.shown)], theme.PALE]
+
+    def side(self, degrees: np.ndarray) -> matrix.Side:
+        """Within a block and a category, the best connected come first."""
+        rank = self.codes * (degrees.max() + 2) - degrees
+        return matrix.Side(self.key.level.nodes, self.key.places[self.key.level.blocks], rank)
+
+    def draw(self, axes: Axes, side: matrix.Side, edge: str) -> None:
+        if self.is_given:
+            colours = np.array(list(map(to_rgb, self.shades)))[self.codes[side.order]]
+            _draw_strip(axes, colours, edge)
+
+    def add_legend(self, figure: Figure, is_second: bool) -> None:
+        if self.is_given:
+            categories = self.shown.astype(object)
+            if self.has_others:
+                categories = categories.insert(len(categories), "others")
+            legend_of(figure, categories, self.shades[: len(categories)], is_second)
+
+
+def _chain_figure(fit: Any, networks: list[Any], keys: list[Key], strips: list[_Strip]) -> Figure:
     sides = [
-        matrix.Side(level.network.nodes, level.blocks.to_numpy(), _rank(level))
-        for level in fit.levels
+        strip.side(np.where(network.responded, _degrees(network.ties).sum(axis=0), -1))
+        for strip, network in zip(strips, networks, strict=True)
     ]
     sizes = np.array([len(side.labels) for side in sides])
     shares = np.maximum(sizes / sizes.max(), 0.55)
-    width = np.clip(2.2 * len(sides), theme.PAGE_WIDTH, 25) if fit.affiliations else 4.5
-    figure = new_figure(width, width)
+    alone = 4.5 if keys[0].level.n_blocks <= len(theme.PALETTE) else 6
+    height = np.clip(2.2 * len(sides), theme.PAGE_WIDTH, 25) if sides[1:] else alone
+    figure = new_figure(height + 1.2 * any(strip.is_given for strip in strips), height)
     grid = figure.add_gridspec(len(sides), len(sides), width_ratios=shares, height_ratios=shares)
-    titles = level_names(fit, names)
-    any_unobserved = False
-    for number, (level, side) in enumerate(zip(fit.levels, sides, strict=True)):
-        axes, unobserved = figure.add_subplot(grid[number, number]), _unobserved(level, side)
-        any_unobserved |= bool(unobserved.any())
-        means = matrix.pooled(level.network.ties, side, side)
-        darkest = matrix.draw_matrix(axes, means, unobserved, side, side)
-        direction = "ties from row to column" if level.network.directed else "undirected"
-        axes.set_title(titles[number])
-        caption = f"{len(side.labels):,} nodes, {direction}"
-        if level.network.family == "poisson":
-            caption += f"\nWhite to black: counts of 0 to {darkest:.2g}"
-        elif len(means) < len(side.labels):
-            caption += f"\nWhite to black: densities of 0 to {darkest:.2g}"
-        axes.set_xlabel(caption, fontsize=7)
-        matrix.mark_blocks(axes, side, "left")
-        matrix.mark_blocks(axes, side, "top")
-        if not fit.affiliations:
-            matrix.name_nodes(axes, side, "right", 36)
+    for number, (network, key, side) in enumerate(zip(networks, keys, sides, strict=True)):
+        axes = figure.add_subplot(grid[number, number])
+        shading = _draw_network(axes, network, side, side)
+        direction = "ties from row to column" if network.directed else "undirected"
+        axes.set_title(key.title)
+        axes.set_xlabel(f"{len(side.labels):,} nodes, {direction}{shading}", fontsize=7)
+        _mark_blocks(axes, key, side, "left")
+        _mark_blocks(axes, key, side, "top")
+        strips[number].draw(axes, side, "right")
+        if len(sides) == 1:
+            matrix.name_nodes(axes, side, "right", 36, 3 + 7 * strips[0].is_given)
         if number < len(fit.affiliations):
             axes, upper = figure.add_subplot(grid[number, number + 1]), sides[number + 1]
             means = matrix.pooled(fit.affiliations[number], side, upper)
             matrix.draw_matrix(axes, means, None, side, upper)
             axes.set_title("Affiliation")
-            matrix.mark_blocks(axes, upper, "top")
-    if any_unobserved:
-        key = Patch(facecolor=matrix.UNOBSERVED, label="Unobserved")
-        figure.legend(handles=[key], loc="lower left" if fit.affiliations else "outside lower left")
+            _mark_blocks(axes, keys[number + 1], upper, "top")
     return figure
 
 
-@themed
-def plot_icl(fit: "ChainFit", names: Sequence[str] | None = None) -> Figure:
-    """The fit's criterion over each level's block count, with the other levels' at their best."""
-    n_levels, explored = len(fit.levels), fit.explored
-    columns = [f"blocks_{level}" for level in range(n_levels)]
-    alone = explored[explored["model"] == "independent"]
-    joint = explored[explored["model"] == "multilevel"]
-    best_alone = [alone.groupby(column)[fit.criterion].max() for column in columns]
-    total = sum(scores.max() for scores in best_alone)
-
-    figure = new_figure(
-        max(theme.PAGE_WIDTH, 1.5 * n_levels) if n_levels > 1 else theme.COLUMN_WIDTH, 2.6
-    )
-    panels = figure.subplots(1, n_levels, sharey=True, squeeze=False)[0]
-    for axes, column, scores, name in zip(
-        panels, columns, best_alone, level_names(fit, names), strict=True
+def _two_mode_figure(network: Any, keys: list[Key], strips: list[_Strip]) -> Figure:
+    ties = network.ties
+    rows = strips[0].side(np.diff(ties.indptr))
+    columns = strips[1].side(np.bincount(ties.indices, minlength=ties.shape[1]))
+    width, height = (np.clip(0.12 * size + 1.5, 3.4, 7) for size in ties.shape[::-1])
+    figure = new_figure(width + 1.2 * any(strip.is_given for strip in strips), height)
+    axes = figure.subplots()
+    shading = _draw_network(axes, network, rows, columns)
+    axes.set_ylabel(f"{keys[0].title}: {ties.shape[0]:,} nodes")
+    axes.set_title(f"{keys[1].title}: {ties.shape[1]:,} nodes{shading}", fontsize=8)
+    for key, strip, side, edges in zip(
+        keys, strips, (rows, columns), [("left", "right"), ("top", "bottom")], strict=True
     ):
-        _profile(axes, scores + total - scores.max(), "independent_sbm", "Independent levels", "s")
-        if len(joint):
-            _profile(
-                axes, joint.groupby(column)[fit.criterion].max(), "multilevel", "Multilevel", "o"
-            )
-        axes.set_xlabel(f"Blocks: {name}" if n_levels > 1 else "Blocks")
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-        axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.9g}"))
-        axes.grid(axis="y")
-    panels[0].set_ylabel(f"{fit.criterion.upper()} (larger is better)")
-    if n_levels > 1:
-        figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=2)
+        _mark_blocks(axes, key, side, edges[0])
+        strip.draw(axes, side, edges[1])
+        matrix.name_nodes(axes, side, edges[1], 55, 3 + 9 * strip.is_given)
     return figure
 
 
-def _profile(axes: Axes, scores: Any, method: str, label: str, marker: str) -> None:
-    shade = theme.METHOD_COLOURS[method]
-    axes.plot(scores.index.to_numpy(int), scores, marker=marker, color=shade, label=label)
-    axes.plot(scores.idxmax(), scores.max(), "o", markersize=9, fillstyle="none", color=shade)
+def _degrees(ties: sparse.csr_array) -> np.ndarray:
+    return np.array([np.diff(ties.indptr), np.bincount(ties.indices, minlength=ties.shape[1])])
 
 
-def _rank(level: "Level") -> np.ndarray:
-    """Within a block, the best connected come first. Pooled pixels are clearer unsorted."""
-    ties = level.network.ties
-    if ties.shape[0] > 2 * matrix.MOST_PIXELS:
-        return ~level.network.responded
-    return -(ties.sum(axis=0) + ties.sum(axis=1))
+def _draw_network(
+    axes: Axes, network: Adjacency | TwoMode, rows: matrix.Side, columns: matrix.Side
+) -> str:
+    """Returns a line that explains the shading, if it needs one."""
+    ties, is_weighted = network.ties, network.family == "weighted"
+    if is_weighted:
+        # By rank, since weights may span orders of magnitude.
+        strengths = np.sign(ties.data) * (0.25 + 0.75 * ndtr(normal_scores(abs(ties.data))))
+        ties = csr(strengths, ties.indices, ties.indptr, ties.shape)
+    unobserved = matrix.pooled(network.unobserved, rows, columns)
+    if isinstance(network, Adjacency):
+        silent = np.bincount(rows.pixels, ~network.responded) / rows.pixel_sizes
+        unobserved += np.outer(silent, np.ones_like(silent) if network.directed else silent)
+    means = matrix.pooled(ties, rows, columns)
+    darkest = matrix.draw_matrix(axes, means, unobserved, rows, columns)
+    if is_weighted:
+        return "\nStronger ties are darker, by rank"
+    if network.family == "poisson":
+        return f"\nWhite to black: counts of 0 to {darkest:.2g}"
+    return f"\nWhite to black: densities of 0 to {darkest:.2g}" if means.shape != ties.shape else ""
 
 
-def _unobserved(level: "Level", side: matrix.Side) -> np.ndarray:
-    network = level.network
-    silent = np.bincount(side.pixels, ~network.responded) / side.pixel_sizes
-    partners = np.ones_like(silent) if network.directed else silent
-    return matrix.pooled(network.unobserved, side, side) + np.outer(silent, partners)
+def _mark_blocks(axes: Axes, key: Key, side: matrix.Side, edge: str) -> None:
+    """A coloured strip along the ``"left"`` or ``"top"`` edge, named where there is room."""
+    order = key.level.order
+    _draw_strip(axes, key.colours[order[side.groups[side.order]]], edge)
+    middles = side.middles(wanted=key.places[list(key.given)])
+    axis: Any = axes.yaxis if edge == "left" else axes.xaxis
+    turned = edge == "top" and (bool(key.given) or len(order) > len(theme.PALETTE))
+    names = [key.name(order[place]) for place in middles]
+    axis.set_ticks_position(edge)
+    axis.set_ticks(list(middles.values()), names, rotation=90 * turned)
+    axis.set_tick_params(length=0, pad=9)
+
+
+def _draw_strip(axes: Axes, colours: np.ndarray, edge: str) -> None:
+    """``colours`` has a row for each node, in order."""
+    colours = colours[:: -(-len(colours) // 4000)]
+    start = -_THICKNESS if edge in ("left", "bottom") else 1
+    upright = edge in ("left", "right")
+    extent = (start, start + _THICKNESS, 0, 1) if upright else (0, 1, start, start + _THICKNESS)
+    limits = {"xlim": axes.get_xlim(), "ylim": axes.get_ylim()}
+    pixels = colours[:, None] if upright else colours[None]
+    options: dict[str, Any] = {"aspect": "auto", "interpolation": "none", "clip_on": False}
+    axes.imshow(pixels, extent=extent, transform=axes.transAxes, **options)
+    axes.set(**limits)

@@ -1,5 +1,6 @@
 """A matrix drawn with its rows and columns sorted into groups, at any size."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,13 +12,14 @@ from matplotlib.colors import LinearSegmentedColormap, to_rgb
 from scipy import sparse
 
 from affinet.data.matrices import entry_rows
-from affinet.plots.theme import GREY, INK, colour, literal
+from affinet.plots.theme import GREY, INK, PALETTE, literal
 
 # Beyond this, neighbouring nodes share a pixel, which shows their mean.
 MOST_PIXELS = 300
 MOST_LABELS = 45
 
 UNOBSERVED = "#f6e3b4"
+NEGATIVE = PALETTE[1]
 SHADES = LinearSegmentedColormap.from_list("ties", ["white", INK])
 
 
@@ -56,13 +58,19 @@ class Side:
             int(group): (ends[group] - sizes[group], ends[group]) for group in sizes.nonzero()[0]
         }
 
-    def middles(self) -> dict[int, float]:
-        """The middle of each group that is wide enough to name."""
-        return {
-            group: (start + end) / 2
-            for group, (start, end) in self.spans.items()
-            if end - start >= len(self.labels) / 45
-        }
+    def middles(self, wanted: Collection[int] = ()) -> dict[int, float]:
+        """The middles of groups whose names would not collide: ``wanted``, then the widest."""
+        chosen: dict[int, float] = {}
+        sizes, room = np.bincount(self.groups), len(self.labels) / MOST_LABELS
+        for group in sorted(self.spans, key=lambda group: (group not in wanted, -sizes[group])):
+            middle = sum(self.spans[group]) / 2
+            if all(abs(middle - other) >= room for other in chosen.values()):
+                chosen[group] = middle
+        return dict(sorted(chosen.items()))
+
+    def borders(self) -> list[int]:
+        """Where one group ends and another starts."""
+        return [start for start, _ in self.spans.values()][1:]
 
 
 def pooled(matrix: sparse.csr_array, rows: Side, columns: Side) -> np.ndarray:
@@ -76,43 +84,29 @@ def draw_matrix(
     axes: Axes, means: np.ndarray, unobserved: np.ndarray | None, rows: Side, columns: Side
 ) -> float:
     """Shade the pixels and rule off the groups. Returns the value that is drawn darkest."""
-    darkest = float(np.quantile(means[means > 0], 0.99)) if means.any() else 1.0
-    image = SHADES(means / darkest)[..., :3]
+    sizes = abs(means)
+    darkest = float(np.quantile(sizes[sizes > 0], 0.99)) if means.any() else 1.0
+    depths = np.minimum(sizes / darkest, 1)
+    if means.shape != (len(rows.labels), len(columns.labels)):
+        # Pooled densities are skewed: in proportion, only the hubs would show.
+        depths = np.sqrt(depths)
+    inks = np.where(means[..., None] < 0, to_rgb(NEGATIVE), to_rgb(INK))
+    image = 1 - depths[..., None] * (1 - inks)
     if unobserved is not None:
         image *= 1 - np.minimum(unobserved, 1)[..., None] * (1 - np.array(to_rgb(UNOBSERVED)))
     height, width = len(rows.labels), len(columns.labels)
     axes.imshow(image, extent=(0, width, height, 0), aspect="auto", interpolation="none")
-    rule: dict[str, Any] = {"color": GREY, "linewidth": 0.5}
-    axes.hlines([start for start, _ in rows.spans.values()][1:], 0, width, **rule)
-    axes.vlines([start for start, _ in columns.spans.values()][1:], 0, height, **rule)
+    # Many rules would hide the ties.
+    count = max(len(rows.spans), len(columns.spans))
+    rule: dict[str, Any] = {"color": GREY, "linewidth": 0.5 * min(1, 15 / count)}
+    axes.hlines(rows.borders(), 0, width, **rule)
+    axes.vlines(columns.borders(), 0, height, **rule)
     axes.set(xticks=[], yticks=[], xlim=(0, width), ylim=(height, 0))
     axes.spines[:].set(visible=True, color=GREY)
     return darkest
 
 
-def mark_blocks(axes: Axes, side: Side, edge: str) -> None:
-    """A coloured strip along the ``"left"`` or ``"top"`` edge, named where there is room."""
-    left = edge == "left"
-    frame = axes.get_yaxis_transform() if left else axes.get_xaxis_transform()
-    for group, span in side.spans.items():
-        line = ([0, 0], span) if left else (span, [1, 1])
-        axes.plot(
-            *line,
-            transform=frame,
-            color=colour(group),
-            linewidth=7,
-            solid_capstyle="butt",
-            clip_on=False,
-            zorder=-1,
-        )
-    middles = side.middles()
-    axis: Any = axes.yaxis if left else axes.xaxis
-    axis.set_ticks(list(middles.values()), list(map(str, middles)))
-    axis.set_ticks_position("left" if left else "top")
-    axis.set_tick_params(length=0, pad=5.5)
-
-
-def name_nodes(axes: Axes, side: Side, edge: str, most: int = MOST_LABELS) -> None:
+def name_nodes(axes: Axes, side: Side, edge: str, most: int = MOST_LABELS, gap: int = 3) -> None:
     """Write the labels along the ``"right"`` or ``"bottom"`` edge, if they are few enough."""
     if len(side.labels) > most:
         return
@@ -122,7 +116,7 @@ def name_nodes(axes: Axes, side: Side, edge: str, most: int = MOST_LABELS) -> No
         axes.annotate(
             literal(label, 20),
             (1, position + 0.5) if upright else (position + 0.5, 0),
-            xytext=(3, 0) if upright else (0, -3),
+            xytext=(gap, 0) if upright else (0, -gap),
             xycoords=frame,
             textcoords="offset points",
             ha="left" if upright else "center",

@@ -403,6 +403,78 @@ studies:
     methods: [multilevel_bootstrap]
     estimands: [block_parameters]
 
+  peers_epsilon:
+    target: peers
+    aim: Does the ε curve match that of the authors' MLVSBM, and at what cost?
+    generator:
+      function: affinet.study.multilevel.generators.two_levels
+      parameters: { density: 0.05, delta: 0.8 }
+    factors:
+      epsilon: [1.5, 2, 3]
+    replicates: 10
+    batch_size: 15
+    methods: [multilevel, mlvsbm, graph_tool]
+    estimands: [blocks, independence]
+    comparisons: [[multilevel, mlvsbm], [independent_sbm, graph_tool]]
+    figures:
+      time:
+        kind: time
+        measures: [ari_individuals]
+        caption: Mean ARI of the individuals' blocks against CPU time, with 95% Monte Carlo intervals.
+      ari:
+        x: epsilon
+        measures: [ari_individuals, interdependent]
+        y_range: [0, 1]
+        caption: Mean ARI and the share found interdependent, with 95% Monte Carlo bands.
+
+  peers_delta:
+    target: peers
+    aim: Does the δ curve match that of the authors' MLVSBM, and at what cost?
+    generator:
+      function: affinet.study.multilevel.generators.two_levels
+      parameters: { density: 0.05, epsilon: 2 }
+    factors:
+      delta: [0.3333333333333333, 0.6, 1]
+    replicates: 10
+    batch_size: 15
+    methods: [multilevel, mlvsbm, graph_tool]
+    estimands: [blocks, independence]
+    comparisons: [[multilevel, mlvsbm], [independent_sbm, graph_tool]]
+    figures:
+      time:
+        kind: time
+        measures: [ari_individuals]
+        caption: Mean ARI of the individuals' blocks against CPU time, with 95% Monte Carlo intervals.
+      ari:
+        x: delta
+        measures: [ari_individuals, interdependent]
+        y_range: [0, 1]
+        caption: Mean ARI and the share found interdependent, with 95% Monte Carlo bands.
+
+  peers_manet:
+    target: peers
+    aim: Do both samplers allocate as the authors' manet does, and at what cost?
+    generator:
+      function: affinet.study.manet.generators.probit
+      parameters:
+        weights: [0.25, 0.25, 0.25, 0.25]
+        mu: [0.1, -0.3]
+        beta: [-0.5, 0.9]
+        gamma1: [1.2, -0.8]
+        gamma2: [-0.8, 1.2]
+    replicates: 10
+    batch_size: 5
+    methods: [manet_short, manet_published_short, r_manet]
+    estimands: [heirs]
+    comparisons: [[manet_short, r_manet], [manet_published_short, r_manet]]
+    figures:
+      time:
+        kind: time
+        measures: [ari]
+        caption: >-
+          Mean ARI against CPU time for one chain of 2,000 iterations, with 95% Monte Carlo
+          intervals.
+
 methods:
   manet:
     function: affinet.study.manet.methods.manet
@@ -462,6 +534,33 @@ methods:
     options: { bootstrap: 200 }
     reports: { multilevel: multilevel }
     seconds: 2
+  # The peers. Set `command` to an interpreter that has them, if it is not the one on the path.
+  mlvsbm:
+    script: affinet:study/peers/mlvsbm.R
+    if_installed: [MLVSBM]
+    seconds: 10
+    timeout: 600
+  graph_tool:
+    script: affinet:study/peers/graph_tool_sbm.py
+    if_installed: [graph_tool]
+    options: { deg_corr: false }
+    mem_mb: 3000
+    timeout: 600
+  # A fifth of the paper's chain, which takes R 100 s. Ours are given the same.
+  r_manet:
+    script: affinet:study/peers/manet.R
+    if_installed: [manet]
+    options: { iterations: 2000, burn_in: 800 }
+    seconds: 20
+    timeout: 600
+  manet_short:
+    function: affinet.study.manet.methods.manet
+    options: { iterations: 2000, burn_in: 800 }
+    seconds: 0.01
+  manet_published_short:
+    function: affinet.study.manet.methods.manet
+    options: { iterations: 2000, burn_in: 800, sampler: published }
+    seconds: 0.01
 
 estimands:
   heirs:
@@ -520,6 +619,11 @@ labels:
   multilevel_bic: Multilevel, BIC
   independent_sbm: Independent SBMs
   independent_sbm_bic: Independent SBMs, BIC
+  mlvsbm: R MLVSBM
+  graph_tool: graph-tool
+  r_manet: R manet
+  manet_short: Exact sampler
+  manet_published_short: Published sampler
   density: d
   epsilon: ε
   delta: δ

@@ -32,7 +32,8 @@ DEPTH |= {part: depth for depth, parts in enumerate(LAYERS) for part in parts}
 TREES = {
     path.relative_to(PACKAGE).with_suffix("").parts: ast.parse(path.read_bytes())
     for path in PACKAGE.rglob("*.py")
-    if path != PACKAGE / "__init__.py"
+    # A guest runs in a Python that may lack affinet, so its imports are relative.
+    if path != PACKAGE / "__init__.py" and path.parent.name != "guest"
 }
 RELEASED = [line.split() for line in (TESTS / "released_names.txt").read_text().splitlines()[1:]]
 CHAIN = "icl bic bound bounds converged explored explored_blocks intervals identifiability save"

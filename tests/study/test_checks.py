@@ -75,6 +75,20 @@ def check(key, value):
         ("analyses.a", WOMEN | {"chains": 0}, "analyses.a: chains must be a whole number"),
         ("analyses.a", SBM | {"criterion": "ICL"}, "analyses.a: criterion must be 'icl' or"),
         ("analyses.a", SBM | {"family": ["gauss"]}, "analyses.a: family must be 'bernoulli' or"),
+        ("methods.manet.script", "a.R", "methods.manet needs either a function or a script"),
+        ("methods.manet.command", "R", "methods.manet: command, conda and if_installed are for"),
+        ("methods.manet.depends_on", ["absent"], "manet.depends_on: absent is not a file"),
+        ("methods.mlvsbm.script", "absent.R", "mlvsbm.script: absent.R is not a file"),
+        ("methods.mlvsbm.script", "rival.jl", "mlvsbm.script must end in .R or .py"),
+        (f"{DELTA}.method_factors", {"k": ["multilevel"]}, "method_factors: k is unknown"),
+        (
+            DELTA,
+            {
+                "factors": {"criterion": ["icl", "aic"]},
+                "method_factors": {"criterion": ["multilevel"]},
+            },
+            "multilevel.options, at the factors criterion = aic: criterion must be",
+        ),
         ("methods.oracle.sees_truth", False, "methods.oracle.options: .*'truth'"),
         (
             "analyses.mine",

@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from affinet.study.records import Record, as_arrays, read_records, record_writer
+from affinet.errors import InputError
+from affinet.study.fitting.guest.arrays import as_arrays, pack, unpack
+from affinet.study.records import Record, read_records, record_writer
 
 
 @pytest.fixture
@@ -15,27 +17,26 @@ def written(tmp_path):
         "transposed": np.arange(6).reshape(2, 3).T,
         "sparse": sparse.coo_array(([1.0, np.nan], ([0, 2], [299, 256])), (3, 300)),
     }
-    records = [Record(1, as_arrays(values), seconds=0.5), Record(2, error="fit: ValueError")]
+    records = [Record(1, pack(as_arrays(values)), seconds=0.5), Record(2, error="fit: ValueError")]
     with record_writer(tmp_path / "batch") as write:
         for record in records:
             write(record)
-    return tmp_path / "batch", records
+    return tmp_path / "batch", records, as_arrays(values)
 
 
 def test_records_come_back_as_written(written):
-    path, (first, second) = written
-    found = list(read_records(path))
-    assert found[1:] == [second]
-    assert (found[0].seed, found[0].seconds) == (1, 0.5)
-    for name, array in first.arrays.items():
-        pair = [a.toarray() if sparse.issparse(a) else a for a in (found[0].arrays[name], array)]
+    path, records, arrays = written
+    assert list(read_records(path)) == records
+    found = unpack(records[0].packed)
+    for name, array in arrays.items():
+        pair = [a.toarray() if sparse.issparse(a) else a for a in (found[name], array)]
         np.testing.assert_array_equal(*pair, strict=True)
 
 
 def test_a_file_that_is_cut_short_is_noticed(written):
-    path, _ = written
+    path, *_ = written
     path.write_bytes(path.read_bytes().partition(b"\n")[0] + b"\nabc")
-    with pytest.raises(EOFError, match="cut short"):
+    with pytest.raises(InputError, match="is damaged"):
         list(read_records(path))
 
 

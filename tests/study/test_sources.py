@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from affinet.study.fitting.guest.libraries import versions
 from affinet.study.sources import Sources
 
 FILES = {
@@ -36,16 +37,18 @@ def test_imports_are_followed_to_what_is_used(tmp_path, monkeypatch, source, exp
     for name, text in (FILES | {"method.py": source}).items():
         (tmp_path / name).write_text(text)
     monkeypatch.syspath_prepend(tmp_path)
-    assert Sources().closure("method") == {"method", *expected}
+    assert set(Sources().code("method").modules) == {"method", *expected}
 
 
 @pytest.mark.parametrize(("model", "other"), [("manet", "blockmodel"), ("multilevel", "manet")])
 def test_fits_depend_on_their_own_model_alone(model, other):
     package = {"multilevel": "blockmodel"}.get(model, model)
-    fits = Sources().closure("affinet.study.stages.fit", f"affinet.study.{model}.methods")
+    fits = set(Sources().code(f"affinet.study.{model}.methods:{model}").modules)
     assert {f"affinet.{package}.fit", "affinet._numerics.compilation"} < fits
     assert not [name for name in fits if other in name or "plots" in name or "estimands" in name]
-    assert f"affinet.{package}.fit" not in Sources().closure(f"affinet.study.{model}.generators")
+    assert (
+        f"affinet.{package}.fit" not in Sources().code(f"affinet.study.{model}.generators").modules
+    )
 
 
 def test_an_edit_shows_in_a_package_that_has_its_own_finder(tmp_path, monkeypatch):
@@ -57,5 +60,50 @@ def test_an_edit_shows_in_a_package_that_has_its_own_finder(tmp_path, monkeypatc
     digests = set()
     for source in "x = 1", "x = 2", "x = (":
         (tmp_path / "methods.py").write_text(source)
-        digests.add(Sources().digest("flat.methods"))
+        digests.add(Sources().code("flat.methods:x").digest)
     assert len(digests) == 3
+
+
+METHOD = "def method(name):\n    return "
+
+
+@pytest.mark.parametrize(
+    ("source", "counts"),
+    [
+        (METHOD + "1\ndef estimand(): return EDIT", False),
+        (METHOD + "1\nLEVEL = EDIT\ndef estimand(): return LEVEL", False),
+        ("from math import e, EDIT\n" + METHOD + "e\ndef estimand(): return EDIT", False),
+        (METHOD + "1\nif __name__ == '__main__':\n    print(method(EDIT))", False),
+        (METHOD + "name.estimand()\ndef estimand(): return EDIT", False),
+        (METHOD + "1\nVERSION = EDIT", True),
+        (METHOD + "LEVEL\nLEVEL = EDIT\nLEVEL += 1", True),
+        ("# EDIT\n" + METHOD + "1", False),
+        (METHOD + "f()\ndef f(): return g()\ndef g(): return EDIT", True),
+        (METHOD + "LEVEL\nLEVEL = 1\nLEVEL += EDIT", True),
+        (METHOD + "globals()[name]()\ndef f(): return EDIT", True),
+        (METHOD + "getattr(mine, name)\nimport mine\ndef f(): return EDIT", True),
+        (METHOD + "KNOWN[name]\nKNOWN = {}\n@register\ndef f(): return EDIT", True),
+        (METHOD + "KNOWN[name]\nKNOWN = {}\nKNOWN['f'] = f\ndef f(): return EDIT", True),
+        (METHOD + "Base.__subclasses__()\nclass One(Base): x = EDIT", True),
+        (METHOD + "1\nold = configure(EDIT)", True),
+        (METHOD + "1\nimport EDIT", True),
+        ("@njit(fastmath=EDIT)\n" + METHOD + "1", True),
+    ],
+)
+def test_an_edit_counts_only_if_the_function_can_reach_it(tmp_path, source, counts):
+    digests = set()
+    for word in "one", "other":
+        (tmp_path / "mine.py").write_text(source.replace("EDIT", word))
+        digests.add(Sources(tmp_path).code("mine:method").digest)
+    assert len(digests) == 1 + counts
+
+
+def test_libraries_are_those_imported_and_all_that_they_require(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "import json, absent\n" + METHOD + "absent\nimport sklearn.svm"
+    )
+    libraries = Sources(tmp_path).code("mine:method").libraries
+    assert libraries == ["absent", "sklearn"]
+    found = versions(libraries)
+    assert {"python", "scikit-learn", "joblib", "numpy"} <= found.keys()
+    assert not {"absent", "pandas"} & found.keys()

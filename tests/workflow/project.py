@@ -77,6 +77,14 @@ class Project:
     def tables(self, study="toy"):
         return {n: (self.folder / "results" / study / f"{n}.csv").read_bytes() for n in TABLES}
 
+    def calls(self):
+        """How many fits the toy methods have made."""
+        return len((self.folder / "calls").read_text())
+
+    def log(self):
+        """What Snakemake said of each job in the last run."""
+        return max(self.folder.glob(".snakemake/log/*")).read_text()
+
     def start_and_hold(self, *arguments):
         """A run that is stuck in the middle of a fit, and the cluster's id for that job."""
         (self.folder / "hold").touch()

@@ -51,7 +51,7 @@ def test_a_cancelled_job_is_retried_and_the_tables_equal_local_ones(project, ref
     project.release()
     output = finish(process)
     assert "Trying to restart job" in output
-    assert "mem_mb=2000" in output
+    assert "mem_mb=2000" in project.log()
     assert project.tables() == reference.tables()
 
 
@@ -68,7 +68,8 @@ def test_jobs_that_compile_at_once_share_one_sound_cache(tmp_path_factory, monke
     assert len(logs) == 4
     assert any("is compiling" in log for log in logs)
     assert cluster.tables("multilevel_delta") == local.tables("multilevel_delta")
-    assert "is compiling" not in local.run("--forcerun", "fit", *target)
+    local.run("--forcerun", "fit", *target)
+    assert "is compiling" not in next(local.folder.glob("results/*/logs/fit/*/0.log")).read_text()
     assert cluster.tables("multilevel_delta") == local.tables("multilevel_delta")
 
 

@@ -1,5 +1,8 @@
+import json
+import os
 import re
 import shutil
+import subprocess
 
 import pytest
 
@@ -47,7 +50,12 @@ def test_a_method_from_outside_the_package(tmp_path):
 def test_another_workflow_imports_this_one(project, reference):
     (project.folder / "Snakefile").write_text(IMPORTER)
     project.checkout = project.folder
+    git = "git", "-C", project.folder, "-c", "user.name=a", "-c", "user.email=a@example.org"
+    for words in ["init"], ["commit", "--allow-empty", "-m", "Start"], ["rev-parse", "HEAD"]:
+        commit = subprocess.check_output([*git, *words], text=True).strip()
     project.run()
+    record = json.loads((project.folder / "inner/results/toy/provenance.json").read_text())
+    assert {each["project"]["commit"] for each in record["software"].values()} == {commit}
     assert (project.folder / "copy.csv").read_bytes() == reference.tables()["summary"]
 
 
@@ -57,10 +65,12 @@ def test_another_workflow_imports_this_one(project, reference):
 def test_the_config_that_the_docs_show_runs(tmp_path, page, rule):
     example = re.search(r"```yaml\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)[1]
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    assert f"(Rule: {rule})" in Project(tmp_path, example).run("--config", "replicates=2")
+    project = Project(tmp_path, example)
+    project.run("--config", "replicates=2")
+    assert f"(Rule: {rule})" in project.log()
 
 
-def test_an_imported_analysis_reads_from_the_working_directory(project):
+def test_an_imported_analysis_reads_from_the_working_directory_and_outlasts_a_failure(project):
     (project.folder / "Snakefile").write_text(IMPORTER)
     project.checkout = project.folder
     shutil.copy(ROOT / "examples/trade_fair/deals.csv", project.folder)
@@ -68,4 +78,10 @@ def test_an_imported_analysis_reads_from_the_working_directory(project):
     project.config["analyses"] = {"deals": options}
     project.config["only"].append("deals")
     project.run("--", "inner/results/analyses/deals")
-    assert (project.folder / "inner/results/analyses/deals/memberships.csv").exists()
+    memberships = project.folder / "inner/results/analyses/deals/memberships.csv"
+    fitted = memberships.read_bytes()
+
+    (project.folder / "deals.csv").write_text("")
+    os.utime(project.folder / "deals.csv", (0, 0))
+    project.run("--", "inner/results/analyses/deals", succeeds=False)
+    assert memberships.read_bytes() == fitted

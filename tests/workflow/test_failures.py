@@ -1,3 +1,4 @@
+import re
 import shlex
 import subprocess
 import sys
@@ -13,7 +14,8 @@ def flaky(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("flaky"))
     project.config["methods"]["noisy"]["options"]["fails_above"] = 0.5
     project.config["methods"]["blank"] = {"function": "toy.not_a_number"}
-    project.study["methods"].append("blank")
+    project.config["methods"]["unruly"] = {"function": "toy.unruly"}
+    project.study["methods"] += ["blank", "unruly"]
     project.study["factors"]["mean"] = [0, 20, 99]
     project.output = project.run()
     return project
@@ -30,20 +32,42 @@ def test_failures_are_those_that_the_seeds_predict(flaky):
     failures = flaky.table("failures").query("mean == 0 and method == 'noisy'")
     assert failures["dataset_seed"].tolist() == doomed != []
     assert failures["error"].str.startswith("fit: ArithmeticError: x starts with").all()
-    assert f"noisy failed on {len(doomed) + 24} of the 36 datasets" in flaky.output
+    assert f"noisy: of 36 fits, {len(doomed) + 24} failed" in flaky.output
 
 
 def test_every_replicate_is_scored_or_counted_as_failed(flaky):
     summary = flaky.table("summary").query("measure == 'bias_mean'")
-    assert (summary["replicates"] + summary["failed"]).tolist() == [12] * 9
+    assert (summary["replicates"] + summary["failed"]).tolist() == [12] * 12
     assert summary["estimate"].isna().equals(summary["failed"] == 12)
-    assert flaky.table("replicates").groupby(["mean", "replicate", "method"]).ngroups == 108
+    assert flaky.table("replicates").groupby(["mean", "replicate", "method"]).ngroups == 144
 
 
 def test_each_stage_records_its_errors(flaky):
     errors = set(flaky.table("failures")["error"])
     assert "simulate: ValueError: no such data" in errors
     assert "score: ValueError: the estimate mean holds NaN" in errors
+
+
+def test_crashes_warnings_and_non_convergence_are_counted_by_replicate(flaky):
+    seeds = flaky.table("seeds").query("mean == 0 and method == 'unruly'")["dataset_seed"]
+    first, second = np.array([np.random.default_rng(seed).normal(size=2) for seed in seeds]).T
+    crashed = (first > 0.3) & (first < 0.8)
+    rows = flaky.table("replicates").query("mean == 0 and method == 'unruly'")
+    expected = {"failed": crashed, "warned": first < 0, "unconverged": (second <= 0) & ~crashed}
+    for measure, where in expected.items():
+        found = rows["replicate"][rows["measure"] == measure].tolist()
+        assert found == np.flatnonzero(where).tolist() != []
+    assert set(flaky.table("warnings")["warning"]) == {"UserWarning: negative"}
+
+
+def test_a_crash_is_replayed_from_the_log_of_an_unfinished_run(flaky, tmp_path):
+    project = flaky.copy_to(tmp_path)
+    for table in [*tmp_path.glob("results/toy/*.csv"), tmp_path / "results/toy/provenance.json"]:
+        table.unlink()
+    log = (tmp_path / "results/toy/logs/fit/unruly/0.log").read_text()
+    replayed = replay(project, re.search("Replay: (.*)", log)[1])
+    assert "in unruly" in replayed.stderr
+    assert replayed.stderr.endswith("fit: crash: SIGABRT\n")
 
 
 def test_one_command_replays_a_failure(flaky):
@@ -66,6 +90,10 @@ def test_a_method_that_fails_everywhere_fails_the_run(reference, tmp_path):
     project.config["methods"]["noisy"]["options"]["fails_above"] = -100
     assert "Error: noisy failed on 24 of the 24 datasets" in project.run(succeeds=False)
     assert len(project.table("failures")) == 24
+    assert (
+        "removed 24 fits" in replay(project, "- -m affinet.study.prune results/toy --failed").stdout
+    )
+    assert [job["rule"] for job in project.pending()].count("fit") == 2
     for outdated in "summary.csv", "summary.html", "figures":
         assert not (tmp_path / "results/toy" / outdated).exists()
 

@@ -23,15 +23,6 @@ def test_a_second_run_does_nothing(reference):
     assert "Nothing to be done" in reference.run()
 
 
-def test_a_larger_study_keeps_the_old_values(reference, tmp_path):
-    project = reference.copy_to(tmp_path)
-    project.study.update({"factors": {"mean": [0.5, -1, 0]}, "replicates": 15})
-    project.run()
-    old, new = (set(p.tables()["replicates"].splitlines()) for p in (reference, project))
-    assert old < new
-    assert len(new) == 1 + 3 * 15 * 2 * 2
-
-
 def test_a_new_method_fits_alone(reference, tmp_path):
     project = reference.copy_to(tmp_path)
     project.config["methods"]["third"] = {"function": "toy.average"}
@@ -48,7 +39,9 @@ def test_a_killed_run_is_finished_by_the_same_command(project, reference):
         os.killpg(process.pid, signal.SIGKILL)
     finish(process, succeeds=False)
     project.release()
+    assert project.calls() > 0
     project.run()
+    assert project.calls() == 48
     assert project.tables() == reference.tables()
 
 
@@ -67,17 +60,6 @@ def test_provenance_and_seeds_rebuild_a_value(reference):
     seed = reference.table("seeds")["dataset_seed"][0]
     error = np.random.default_rng(seed).normal(0, 1, 10).mean()
     np.testing.assert_allclose(reference.table("replicates")["value"][0], error)
-
-
-def test_results_without_snakemakes_records_are_not_taken_for_another_config(reference, tmp_path):
-    project = reference.copy_to(tmp_path)
-    shutil.rmtree(tmp_path / ".snakemake")
-    assert "Nothing to be done" in project.run()
-    project.config["seed"] = 5
-    output = project.run(succeeds=False)
-    assert "results/toy was made with other settings" in output
-    assert "Traceback" not in output
-    assert project.tables() == reference.tables()
 
 
 def test_the_reproduction_has_every_study_with_results_and_published_numbers(reference, tmp_path):

@@ -29,7 +29,7 @@ analyses:
 @pytest.fixture(scope="module")
 def quick(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("quick"), CONFIG)
-    project.run("--cores", "2", "all", "extended")
+    project.output = project.run("--cores", "2", "all", "extended")
     return project
 
 
@@ -37,6 +37,8 @@ def test_every_study_has_its_tables_and_figures(quick):
     for name, study in yaml.safe_load((ROOT / "config/config.yaml").read_bytes())[
         "studies"
     ].items():
+        if study.get("target") == "peers":
+            continue
         summary = quick.table("summary", name)
         columns = ["method", "measure", "estimate", "mcse", "replicates", "failed"]
         assert list(summary)[-6:] == columns
@@ -59,6 +61,19 @@ def test_published_numbers_stand_beside_ours(quick):
     assert (row["published"], row["estimate"]) == (0.8126, estimate)
     assert row["tolerance"] == pytest.approx(2 * mcse * (1 + 2 / 50) ** 0.5)
     assert row["agrees"] == (abs(estimate - 0.8126) < row["tolerance"])
+
+
+def test_a_run_prints_little_and_ends_with_a_summary(quick):
+    assert "jobid" not in quick.output
+    assert "published numbers agree" in quick.output.partition("(100%) done")[2]
+
+
+def test_peers_that_are_not_installed_are_left_out_and_named(tmp_path):
+    config = "methods: {mlvsbm: {command: no-such-R}, graph_tool: {if_installed: [no_such_tool]}}"
+    output = Project(tmp_path, config).run("--dry-run", "peers")
+    assert "peers_delta leaves out mlvsbm. Not installed: MLVSBM." in output
+    assert "peers_delta leaves out graph_tool. Not installed: no_such_tool." in output
+    assert set(re.findall(r"study=peers_delta, batch=0, method=(\w+)", output)) == {"multilevel"}
 
 
 def test_an_analysis_fits_the_users_file(quick):

@@ -2,6 +2,7 @@
 
 import os
 import time
+import warnings
 from pathlib import Path
 
 
@@ -12,6 +13,8 @@ def normal(rng, mean, size=10):
 
 
 def average(data, rng, noise=0.0, fails_above=None):
+    with Path("calls").open("a") as calls:
+        calls.write(".")
     if fails_above is not None and data["x"][0] > fails_above:
         raise ArithmeticError(f"x starts\nwith {data['x'][0]}")
     return {
@@ -31,6 +34,20 @@ def held(data, rng):
 
 def not_a_number(data, rng):
     return average(data, rng) | {"mean": float("nan") if data["x"][0] > 0 else 0.0}
+
+
+def with_library(data, rng):
+    import rival  # noqa: F401
+
+    return average(data, rng)
+
+
+def unruly(data, rng):
+    if 0.3 < data["x"][0] < 0.8:
+        os.abort()
+    if data["x"][0] < 0:
+        warnings.warn("negative", stacklevel=1)
+    return average(data, rng) | {"converged": data["x"][1] > 0}
 
 
 def two_sets(data, rng):

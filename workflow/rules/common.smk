@@ -5,7 +5,6 @@ import sys
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from snakemake.io import IOFile
 from snakemake.settings.types import DeploymentMethod
 from snakemake.utils import validate
 
@@ -18,32 +17,47 @@ if (SOURCE / "affinet").is_dir():
 from affinet.errors import InputError
 from affinet.study.checks import check_plan
 from affinet.study.plan import Plan
-from affinet.study.project import JOB_PATH
-from affinet.study.provenance import read_study
+from affinet.study.project import JOB_PATH, SHIPPED
+from affinet.study.receipts import LOCK
 
 ENVIRONMENT = f"{PROJECT or '../..'}/envs/affinet.yaml"
-REPRODUCTIONS = {"default": "reproduction", "extended": "reproduction_extended"}
+IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+REPRODUCTIONS = {
+    "default": "reproduction",
+    "extended": "reproduction_extended",
+    "peers": "reproduction_peers",
+}
 
 
+def refusing(function):
+    """End the run with one line if the function finds the config wrong."""
+
+    def checked(*wildcards):
+        try:
+            return function(*wildcards)
+        except InputError as error:
+            sys.exit(f"Error in the config: {error}")
+
+    return checked
+
+
+@refusing
 def checked_plan():
-    """The plan, or else one line that names the wrong key."""
     try:
         validate(config, "../schemas/config.schema.yaml")
     except WorkflowError as error:
         cause = error.__context__
         key = ".".join(map(str, cause.absolute_path)) or "top level"
         sys.exit(f"Error in the config: {key}: {cause.message}")
-    plan = Plan(config)
-    try:
-        if workflow.is_main_process:
-            check_plan(plan)
-    except InputError as error:
-        sys.exit(f"Error in the config: {error}")
+    packages = Path(PROJECT or SHIPPED, "envs/affinet.yaml")
+    plan = Plan(config, packages.read_text("utf-8") if IN_CONDA else "")
+    if workflow.is_main_process:
+        check_plan(plan)
     return plan
 
 
 PLAN = checked_plan()
-LOCK = FileLock(".snakemake/affinet.lock", timeout=0)
+CLAIM = FileLock(LOCK, timeout=0)
 
 
 wildcard_constraints:
@@ -57,7 +71,7 @@ wildcard_constraints:
 def claim_working_directory():
     """Stand in for Snakemake's lock, which outlives a killed run and then blocks the next."""
     try:
-        LOCK.acquire()
+        CLAIM.acquire()
     except Timeout:
         raise WorkflowError("Another run is using this directory. Wait for it to end.") from None
 
@@ -67,8 +81,9 @@ def stage(wildcards, threads):
 
     Taking ``threads`` tells Snakemake not to track it, so a moved checkout reruns nothing.
     """
-    in_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
-    python = "python" if in_conda else shlex.quote(sys.executable)
+    # A script's own environment may have no Python, or none that can run affinet.
+    ours = IN_CONDA and not ("method" in wildcards.keys() and "conda" in method_settings(wildcards))
+    python = "python" if ours else shlex.quote(sys.executable)
     paths = shlex.quote(os.pathsep.join([str(JOB_PATH), os.getcwd()]))
     return f"PYTHONPATH={paths}${{PYTHONPATH:+:$PYTHONPATH}} {python} -P -m affinet.study"
 
@@ -88,9 +103,17 @@ def growing(amount):
     )
 
 
-def all_scores(wildcards):
-    batches = range(len(study(wildcards).batches))
-    return expand(rules.score.output, study=wildcards.study, batch=batches)
+def method_environment(wildcards):
+    own = method_settings(wildcards).get("conda")
+    return os.path.abspath(own) if own else ENVIRONMENT
+
+
+def of_each_method(output):
+    return refusing(lambda wildcards: expand(output, method=study(wildcards).methods, **wildcards))
+
+
+def of_each_batch(output):
+    return lambda wildcards: expand(output, batch=range(len(study(wildcards).batches)), **wildcards)
 
 
 def path_of(output, **wildcards):
@@ -98,37 +121,29 @@ def path_of(output, **wildcards):
     return Path(expand(output, **wildcards)[0])
 
 
-def checked_scores(wildcards):
-    """The scores, unless they are outdated and Snakemake has lost the record that would say so."""
-    provenance = path_of(rules.collect.output.provenance, study=wildcards.study)
-    first = path_of(rules.simulate.output.data, study=wildcards.study, batch=0)
-    # A later rule can have a record although the datasets behind it have none.
-    witness = first if first.exists() else provenance
-    if (
-        workflow.is_main_process
-        and not workflow.dag_settings.forceall
-        and provenance.exists()
-        and not workflow.persistence.metadata(IOFile(str(witness)))
-        and read_study(provenance) != json.loads(study(wildcards).collect_job())
-    ):
-        sys.exit(
-            f"Error: {provenance.parent} was made with other settings or source, and .snakemake "
-            "has no record of it. Use that run's settings, move the folder, or add --forceall."
-        )
-    return all_scores(wildcards)
+def results_folder():
+    return path_of(rules.prepare.output.receipt, study="any").parents[2]
+
+
+def study_folder(wildcards):
+    return str(results_folder() / wildcards.study)
 
 
 def views(wildcards):
     """What shows a study's tables, and must not outlive them if a later job fails."""
-    outputs = rules.plot.output[0], *rules.tabulate.output
+    outputs = *rules.plot.output, *rules.tabulate.output
     return [str(path_of(output, study=wildcards.study)) for output in outputs]
 
 
 def analysis_files(wildcards):
     """Snakemake puts a module's prefix before relative inputs, but these are the user's files."""
     files = PLAN.analysis_files(wildcards.analysis)
-    has_prefix = not rules.analyse.output[0].startswith("results/analyses/")
-    return list(map(os.path.abspath, files)) if has_prefix else files
+    return files if results_folder() == Path("results") else list(map(os.path.abspath, files))
+
+
+def earlier_analysis(wildcards):
+    folder, receipt = (path_of(output, **wildcards) for output in rules.place_analysis.output)
+    return ["--replaces", str(folder), "--made", str(receipt)]
 
 
 def published(target):
@@ -138,8 +153,11 @@ def published(target):
     )
 
 
+@refusing
 def results_of(target):
     studies = PLAN.of_target(target)
+    for line in (line for study in studies for line in left_out(study)):
+        logger.warning(line)
     drawn = [study.name for study in studies if study.figures]
     table = path_of(rules.reproduce.output.table, reproduction=REPRODUCTIONS[target])
     compared = [REPRODUCTIONS[target]] if studies and (published(target) or table.exists()) else []

@@ -23,21 +23,27 @@ rule fit:
         compiled=lambda wildcards: expand(
             "results/.compiled/{version}", version=study(wildcards).compiled(wildcards.method)
         ),
+        clock=clock("fit"),
+        forced=pass_on_forcing,
     output:
-        "results/{study}/batches/{batch}/fits/{method}.records",
+        fits="results/{study}/batches/{batch}/fits/{method}.records",
+        receipt="results/{study}/batches/{batch}/fits/{method}.receipt",
     log:
         "results/{study}/logs/fit/{method}/{batch}.log",
     conda:
-        ENVIRONMENT
+        method_environment
     threads: 1
     resources:
         mem_mb=growing(lambda wildcards: method_settings(wildcards)["mem_mb"]),
-        runtime=growing(
-            lambda wildcards: study(wildcards).minutes(method_settings(wildcards)["seconds"])
-        ),
+        runtime=growing(lambda wildcards: study(wildcards).fit_minutes(wildcards.method)),
     params:
         stage=stage,
-        job=lambda wildcards: study(wildcards).fit_job(wildcards.method),
+        job=lambda wildcards: study(wildcards).fit_job(wildcards.method, int(wildcards.batch)),
+        # The store is in it. That is no output, so that Snakemake never deletes it.
+        folder=study_folder,
+        # Untracked, like `stage`: a change in another method reruns nothing here.
+        replay=lambda wildcards, threads: json.dumps(study(wildcards).replay_settings),
     shell:
         "{params.stage} fit {params.job:q} --data {input.data:q} --truth {input.truth:q}"
-        " --fits {output:q} 2>&1 | tee {log:q}"
+        " --folder {params.folder:q} --replay {params.replay:q} --mem {resources.mem_mb}"
+        " --log {log:q} --fits {output.fits:q} --receipt {output.receipt:q} 2>&1 | tee -a {log:q}"

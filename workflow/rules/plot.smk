@@ -4,14 +4,16 @@ rule plot:
         timings=rules.collect.output.timings,
         replicates=rules.collect.output.replicates,
         draws=rules.collect.output.draws,
+        clock=clock("plot"),
     output:
-        report(
+        figures=report(
             directory("results/{study}/figures"),
             patterns=["{figure}.png"],
             caption="../report/figure.rst",
             category="{study}",
             labels={"result": "figure: {figure}"},
         ),
+        receipt="results/{study}/.receipts/plot",
     log:
         "results/{study}/logs/plot.log",
     conda:
@@ -25,13 +27,15 @@ rule plot:
     shell:
         "{params.stage} plot {params.job:q} --performance {input.performance:q}"
         " --timings {input.timings:q} --replicates {input.replicates:q}"
-        " --draws {input.draws:q} --figures {output:q} 2>&1 | tee {log:q}"
+        " --draws {input.draws:q} --figures {output.figures:q}"
+        " --receipt {output.receipt:q} 2>&1 | tee {log:q}"
 
 
 rule tabulate:
     input:
         performance=rules.summarize.output.performance,
         timings=rules.collect.output.timings,
+        clock=clock("tabulate"),
     output:
         page=report(
             "results/{study}/summary.html",
@@ -40,6 +44,7 @@ rule tabulate:
             labels={"result": "tables"},
         ),
         tables=directory("results/{study}/tables"),
+        receipt="results/{study}/.receipts/tabulate",
     log:
         "results/{study}/logs/tabulate.log",
     conda:
@@ -53,4 +58,4 @@ rule tabulate:
     shell:
         "{params.stage} tabulate {params.job:q} --performance {input.performance:q}"
         " --timings {input.timings:q} --page {output.page:q} --tables {output.tables:q}"
-        " 2>&1 | tee {log:q}"
+        " --receipt {output.receipt:q} 2>&1 | tee {log:q}"

@@ -1,11 +1,13 @@
 rule score:
     input:
         truth=rules.simulate.output.truth,
-        fits=lambda wildcards: expand(
-            rules.fit.output, method=study(wildcards).methods, **wildcards
-        ),
+        fits=of_each_method(rules.fit.output.fits),
+        drawn=rules.simulate.output.receipt,
+        fitted=of_each_method(rules.fit.output.receipt),
+        clock=clock("score"),
     output:
-        "results/{study}/batches/{batch}/scores.jsonl",
+        scores="results/{study}/batches/{batch}/scores.jsonl",
+        receipt="results/{study}/batches/{batch}/scores.receipt",
     log:
         "results/{study}/logs/score/{batch}.log",
     conda:
@@ -18,4 +20,5 @@ rule score:
         job=lambda wildcards: study(wildcards).score_job(int(wildcards.batch)),
     shell:
         "{params.stage} score {params.job:q} --truth {input.truth:q} --fits {input.fits:q}"
-        " --scores {output:q} 2>&1 | tee {log:q}"
+        " --made {input.drawn:q} {input.fitted:q} --scores {output.scores:q}"
+        " --receipt {output.receipt:q} 2>&1 | tee {log:q}"

@@ -1,11 +1,13 @@
 rule summarize:
     input:
-        scores=all_scores,
+        scores=of_each_batch(rules.score.output.scores),
         failures=rules.collect.output.failures,
+        clock=clock("summarize"),
     output:
         summary="results/{study}/summary.csv",
         differences="results/{study}/differences.csv",
         performance="results/{study}/performance.csv",
+        receipt="results/{study}/.receipts/summarize",
     log:
         "results/{study}/logs/summarize.log",
     conda:
@@ -20,7 +22,7 @@ rule summarize:
         "{params.stage} summarize {params.job:q} --scores {input.scores:q}"
         " --failures {input.failures:q} --summary {output.summary:q}"
         " --differences {output.differences:q} --performance {output.performance:q}"
-        " 2>&1 | tee {log:q}"
+        " --receipt {output.receipt:q} 2>&1 | tee {log:q}"
 
 
 rule reproduce:
@@ -31,6 +33,7 @@ rule reproduce:
         differences=lambda wildcards: expand(
             rules.summarize.output.differences, study=list(published(target_of(wildcards)))
         ),
+        clock=clock("reproduce"),
     output:
         table="results/{reproduction}.csv",
         page=report(
@@ -39,6 +42,7 @@ rule reproduce:
             category="Published numbers",
             labels={"table": "{reproduction}"},
         ),
+        receipt="results/.receipts/{reproduction}",
     log:
         "results/logs/{reproduction}.log",
     wildcard_constraints:
@@ -54,8 +58,9 @@ rule reproduce:
             "reproduce",
             studies=list(published(target_of(wildcards)).items()),
             labels=config["labels"],
+            after=summaries_made(published(target_of(wildcards))),
         ),
     shell:
         "{params.stage} reproduce {params.job:q} --summaries {input.summaries:q}"
         " --differences {input.differences:q} --table {output.table:q} --page {output.page:q}"
-        " 2>&1 | tee {log:q}"
+        " --receipt {output.receipt:q} 2>&1 | tee {log:q}"

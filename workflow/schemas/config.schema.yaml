@@ -61,13 +61,33 @@ $defs:
     description: An import path, such as my_package.methods.spectral.
     type: string
     pattern: '^\w+(\.\w+)+$'
+  depends_on:
+    description: Files that it reads, so that an edit to one counts as an edit to it.
+    type: array
+    items: { type: string }
 
   method:
     type: object
     additionalProperties: false
-    required: [function]
     properties:
       function: { $ref: "#/$defs/function" }
+      script:
+        description: In place of a function, a file in R or Python that defines `method`.
+        type: string
+      command: { description: The script's interpreter., type: string, pattern: '\S' }
+      conda: { description: A file with the script's conda environment., type: string }
+      depends_on: { $ref: "#/$defs/depends_on" }
+      if_installed:
+        description: Leave the method out unless its interpreter has these packages.
+        type: array
+        items: { type: string, pattern: '^[A-Za-z][\w.]*$' }
+      timeout:
+        description: The seconds on the clock after which one fit has failed.
+        type: number
+        exclusiveMinimum: 0
+      max_mem_mb:
+        description: The memory above which one fit has failed.
+        $ref: "#/$defs/count"
       options:
         description: Keywords for function(data, rng, **options).
         type: object
@@ -111,8 +131,8 @@ $defs:
     properties:
       aim: { description: The question that the study answers., type: string, default: "" }
       target:
-        description: Whether `snakemake` runs the study, or `snakemake extended`.
-        enum: [default, extended]
+        description: Whether `snakemake` runs the study, or `snakemake extended`, or `snakemake peers`.
+        enum: [default, extended, peers]
         default: default
       generator:
         type: object
@@ -120,12 +140,13 @@ $defs:
         required: [function]
         properties:
           function: { $ref: "#/$defs/function" }
+          depends_on: { $ref: "#/$defs/depends_on" }
           parameters:
             description: Keywords for function(rng, **parameters) that stay fixed.
             type: object
             default: {}
       factors:
-        description: Keywords of the generator that vary. Each is a list of values, or values by label.
+        description: Keywords that vary. Each is a list of values, or values by label.
         type: object
         default: {}
         propertyNames: { $ref: "#/$defs/name" }
@@ -135,6 +156,11 @@ $defs:
           minProperties: 1
           items: { $ref: "#/$defs/level" }
           propertyNames: { $ref: "#/$defs/level" }
+      method_factors:
+        description: The factors that set an option of methods, not of the generator, with those methods.
+        type: object
+        default: {}
+        additionalProperties: { $ref: "#/$defs/names", minItems: 1 }
       replicates: { description: Datasets at each point of the grid., $ref: "#/$defs/count" }
       batch_size:
         description: The most datasets in one job. It never changes a result.

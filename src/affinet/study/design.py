@@ -1,9 +1,10 @@
 """A study's grid, and the seeds of its datasets and fits."""
 
 import hashlib
+import itertools
 import json
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 Point = dict[str, str]
@@ -11,7 +12,7 @@ Point = dict[str, str]
 
 @dataclass(frozen=True)
 class Case:
-    """One dataset: a replicate at a point of the grid."""
+    """A replicate at a point of the grid, and its dataset's seed."""
 
     point: Point
     replicate: int
@@ -23,16 +24,21 @@ class Design:
     """Every combination of the factors' levels, each with the same number of replicates.
 
     A factor is a list of values, or a mapping from labels to values. Cases are numbered point
-    by point, the last factor changing fastest, and a batch is a run of consecutive cases.
+    by point, the last factor changing fastest.
+
+    ``method_factors`` names the methods whose option a factor sets. Those factors come last, and
+    each combination of their levels is a variant. All variants share the same datasets.
     """
 
     study: str
     seed: int
     factors: dict[str, Any]
     replicates: int
+    method_factors: dict[str, list[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        labelled = {name: label_levels(levels) for name, levels in self.factors.items()}
+        order = sorted(self.factors, key=self.method_factors.__contains__)
+        labelled = {name: label_levels(self.factors[name]) for name in order}
         object.__setattr__(self, "factors", labelled)
 
     @property
@@ -42,6 +48,20 @@ class Design:
     @property
     def n_cases(self) -> int:
         return self.n_points * self.replicates
+
+    @property
+    def n_variants(self) -> int:
+        return math.prod(len(self.factors[f]) for f in self.factors if f in self.method_factors)
+
+    @property
+    def n_datasets(self) -> int:
+        return self.n_cases // self.n_variants
+
+    @property
+    def variants(self) -> list[Point]:
+        names = [name for name in self.factors if name in self.method_factors]
+        combinations = itertools.product(*(self.factors[name] for name in names))
+        return [dict(zip(names, labels, strict=True)) for labels in combinations]
 
     def point(self, index: int) -> Point:
         """The label of each factor's level at a point."""
@@ -53,17 +73,33 @@ class Design:
 
     def values(self, point: Point) -> dict[str, Any]:
         """The generator's arguments that a point sets."""
-        return {name: self.factors[name][label] for name, label in point.items()}
+        return {name: self.factors[name][label] for name, label in self.of_data(point).items()}
+
+    def levels(self, point: Point, method: str) -> Point:
+        """The part of a point or a variant that concerns this method's options."""
+        return {name: point[name] for name, to in self.method_factors.items() if method in to}
+
+    def options(self, point: Point, method: str) -> dict[str, Any]:
+        return {name: self.factors[name][at] for name, at in self.levels(point, method).items()}
 
     def case(self, index: int) -> Case:
         position, replicate = divmod(index, self.replicates)
         point = self.point(position)
-        return Case(point, replicate, _seed(self.seed, self.study, point, replicate))
+        return Case(point, replicate, _seed(self.seed, self.study, self.of_data(point), replicate))
+
+    def dataset(self, index: int) -> Case:
+        """The first case that has this dataset."""
+        position, replicate = divmod(index, self.replicates)
+        return self.case(position * self.n_variants * self.replicates + replicate)
 
     def batches(self, size: int) -> list[tuple[int, int]]:
-        """The start and stop of the fewest even runs of at most ``size`` cases."""
-        count = math.ceil(self.n_cases / size)
-        return [(self.n_cases * i // count, self.n_cases * (i + 1) // count) for i in range(count)]
+        """The start and stop of the fewest even runs of at most ``size`` datasets."""
+        total, count = self.n_datasets, math.ceil(self.n_datasets / size)
+        return [(total * i // count, total * (i + 1) // count) for i in range(count)]
+
+    def of_data(self, point: Point) -> Point:
+        """The part of a point that concerns the generator."""
+        return {name: label for name, label in point.items() if name not in self.method_factors}
 
 
 def fit_seed(dataset_seed: int, method: str) -> int:

@@ -1,10 +1,15 @@
 """A replicate that raises is recorded, and the batch goes on."""
 
 import logging
+import shlex
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
+
+# A table's cell, which a library's whole dump of its state should not fill.
+LONGEST_MESSAGE = 1000
 
 logger = logging.getLogger(__name__)
 
@@ -23,10 +28,20 @@ class Attempts:
         except MemoryError:
             # The job's fault and not the replicate's: a retry gets more memory.
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             if isinstance(error, self.fatal):
                 raise
             if not self.logged:
                 self.logged = True
                 logger.exception("A replicate failed. It is recorded, and the batch goes on.")
-            return None, f"{self.stage}: {type(error).__name__}: {' '.join(str(error).split())}"
+            return None, one_line(f"{self.stage}: {type(error).__name__}: {error}")
+
+
+def replay_command(folder: Path, method: str, seed: int, levels: dict[str, str]) -> str:
+    """``levels`` are those of the factors that set the method's options."""
+    words = [str(folder), method, str(seed), *(f"{name}={level}" for name, level in levels.items())]
+    return shlex.join(["python", "-m", "affinet.study.replay", *words])
+
+
+def one_line(message: str) -> str:
+    return " ".join(message.split())[:LONGEST_MESSAGE].encode(errors="replace").decode()

@@ -17,7 +17,7 @@ Arrays = dict[str, Any]
 def load(path: str) -> Callable[..., Any]:
     """The function at ``package.module.function``."""
     try:
-        function = pkgutil.resolve_name(":".join(path.rsplit(".", 1)))
+        function = pkgutil.resolve_name(with_colon(path))
     except Exception as error:
         raise InputError(f"cannot import {path}: {type(error).__name__}: {error}.") from error
     if not callable(function):
@@ -27,6 +27,11 @@ def load(path: str) -> Callable[..., Any]:
 
 def module_of(path: str) -> str:
     return path.rpartition(".")[0]
+
+
+def with_colon(path: str) -> str:
+    """``package.module:function``."""
+    return ":".join(path.rsplit(".", 1))
 
 
 def checked_by(check: Callable[..., Any]) -> Callable[[Function], Function]:

@@ -1,19 +1,31 @@
 """From a config to the settings of each job.
 
-Snakemake reruns a job when its settings change. So each has all that its outputs depend on,
-a hash of the source included, and nothing more.
+A job is rerun when its settings differ from those on its receipt. So each has all that its
+outputs depend on, and nothing more: ``source`` hashes its code and its libraries' versions, and
+``after`` the settings of the jobs before it.
 """
 
 import importlib
 import json
 import math
+import os
 from collections.abc import Callable, Iterable
+from dataclasses import fields
 from functools import cached_property
 from typing import Any
 
 from affinet.analysis.options import input_files
+from affinet.errors import InputError
 from affinet.study.design import Design
-from affinet.study.functions import module_of
+from affinet.study.fitting.guest.libraries import versions
+from affinet.study.fitting.software import (
+    file_digests,
+    method_code,
+    method_versions,
+    not_installed,
+)
+from affinet.study.functions import module_of, with_colon
+from affinet.study.receipts import digest
 from affinet.study.replicate import Method
 from affinet.study.sources import Sources
 
@@ -24,21 +36,34 @@ SLACK, START_MINUTES = 5, 10
 class Plan:
     """The studies and analyses of a config that has passed the schema."""
 
-    def __init__(self, config: dict[str, Any]) -> None:
-        self.config = config
+    def __init__(self, config: dict[str, Any], environment: str = "") -> None:
+        """``environment`` describes the conda environment of the jobs, if they have one."""
+        self.config, self.environment = config, environment
         self.sources = Sources()
-        self.studies = {name: Study(name, self) for name in self._chosen("studies")}
         self.analyses = {name: config["analyses"][name] for name in self._chosen("analyses")}
+        # Naming an analysis must not start a long study that happens to share its name.
+        meant = self.analyses if "only" in config else {}
+        self.studies = {
+            name: Study(name, self)
+            for name in self._chosen("studies")
+            if name not in meant or config["studies"][name]["target"] == "default"
+        }
 
     def job(self, stage: str, *functions: str, **settings: Any) -> str:
         """A stage's settings as JSON, with a hash of its source and of the functions it calls."""
-        modules = f"affinet.study.stages.{stage}", *map(module_of, functions)
-        job = json.dumps(settings | {"source": self.sources.digest(*modules)})
+        code = self.sources.code(f"affinet.study.stages.{stage}", *map(with_colon, functions))
+        source = digest(code.digest, versions(code.libraries), self.environment)
+        job = json.dumps({"libraries": code.libraries, **settings, "source": source})
         # The report copies this into a script, which a label's "</script>" would end.
         return job.replace("<", "\\u003c")
 
     def analysis_files(self, name: str) -> list[str]:
         return input_files(self.analyses[name])
+
+    def analyse_job(self, name: str) -> str:
+        # By content, since a file may be replaced by an older one. The job reports absent ones.
+        files = file_digests(filter(os.path.isfile, self.analysis_files(name)))
+        return self.job("analyse", options=self.analyses[name], files=files)
 
     def of_target(self, target: str) -> list["Study"]:
         return [study for study in self.studies.values() if study.settings["target"] == target]
@@ -66,15 +91,28 @@ class Study:
         replicates, size = (
             int(plan.config.get(key, settings[key])) for key in ("replicates", "batch_size")
         )
-        self.design = Design(name, int(plan.config["seed"]), settings["factors"], replicates)
+        seed, factors = int(plan.config["seed"]), settings["factors"]
+        self.design = Design(name, seed, factors, replicates, settings["method_factors"])
         self.batches = self.design.batches(size)
 
     @cached_property
-    def methods(self) -> dict[str, Method]:
-        return {
-            name: Method(name, **_without(self._config["methods"][name], "seconds", "mem_mb"))
+    def listed_methods(self) -> list[Method]:
+        keys = {field.name for field in fields(Method)}
+        return [
+            Method(name, **{k: v for k, v in self._config["methods"][name].items() if k in keys})
             for name in self.settings["methods"]
-        }
+        ]
+
+    @cached_property
+    def skipped(self) -> dict[str, list[str]]:
+        """The methods that are left out, each with what it needs that is not installed."""
+        return {m.name: missing for m in self.listed_methods if (missing := not_installed(m))}
+
+    @cached_property
+    def methods(self) -> dict[str, Method]:
+        if len(self.skipped) == len(self.listed_methods):
+            raise InputError(f"studies.{self.name}.methods: none of them is installed.")
+        return {m.name: m for m in self.listed_methods if m.name not in self.skipped}
 
     @cached_property
     def fit_behind(self) -> dict[str, str]:
@@ -120,11 +158,13 @@ class Study:
             generator["function"],
             design=vars(self.design),
             generator=generator,
+            files=self._generator_files,
             cases=self.batches[batch],
         )
 
-    def fit_job(self, name: str) -> str:
-        return self._plan.job("fit", self.methods[name].function, method=vars(self.methods[name]))
+    def fit_job(self, name: str, batch: int) -> str:
+        after = digest(self.simulate_job(batch))
+        return self._plan.job("fit", **self._fit_settings[name], after=after)
 
     def score_job(self, batch: int) -> str:
         return self._plan.job(
@@ -134,21 +174,66 @@ class Study:
             estimands=self.estimands,
             cases=self.batches[batch],
             replicates=self.design.replicates,
+            variants=self.design.n_variants,
+            after=digest([self.fit_job(name, batch) for name in self.methods]),
         )
 
     def collect_job(self) -> str:
+        return self._collect_job
+
+    @cached_property
+    def replay_settings(self) -> dict[str, Any]:
+        return {
+            "design": vars(self.design),
+            "generator": self.settings["generator"],
+            "methods": list(map(vars, self.methods.values())),
+            "fit_behind": self.fit_behind,
+            "estimands": self.estimands,
+        }
+
+    @cached_property
+    def _collect_job(self) -> str:
         return self._plan.job(
             "collect",
-            self.settings["generator"]["function"],
-            *(method.function for method in self.methods.values()),
-            *self.estimands,
-            design=vars(self.design),
-            generator=self.settings["generator"],
-            methods=list(map(vars, self.methods.values())),
-            fit_behind=self.fit_behind,
-            estimands=self.estimands,
+            **self.replay_settings,
+            not_installed=self.skipped,
             comparisons=self.comparisons,
+            batches=len(self.batches),
+            # The other batches differ from the first only in their cases.
+            after=digest(self.score_job(0)),
         )
+
+    @cached_property
+    def _generator_files(self) -> list[str]:
+        return file_digests(self.settings["generator"].get("depends_on", []))
+
+    @cached_property
+    def _fit_settings(self) -> dict[str, dict[str, Any]]:
+        return {name: self._settings_of(method) for name, method in self.methods.items()}
+
+    def _settings_of(self, method: Method) -> dict[str, Any]:
+        if method.conda and not self._plan.environment:
+            raise InputError(f"methods.{method.name}.conda needs the run to have --sdm conda.")
+        code, design = method_code(method, self._plan.sources), self.design
+        return {
+            "method": vars(method),
+            "variants": [
+                {
+                    "levels": design.levels(at, method.name),
+                    "options": design.options(at, method.name),
+                }
+                for at in design.variants
+            ],
+            "mem_mb": self._config["methods"][method.name]["mem_mb"],
+            "code": code.digest,
+            "libraries": code.libraries,
+            # The job asks again. A conda environment may not exist yet, but follows from its file.
+            "versions": digest(
+                file_digests([method.conda])
+                if method.conda
+                else method_versions(method, code.libraries)
+            ),
+        }
 
     def summarize_job(self) -> str:
         return self._plan.job(
@@ -156,6 +241,7 @@ class Study:
             design=vars(self.design),
             fit_behind=self.fit_behind,
             comparisons=self.comparisons,
+            after=digest(self.collect_job()),
             target_mcse=self.settings["target_mcse"],
         )
 
@@ -170,6 +256,7 @@ class Study:
             tables=self._narrowed(self.settings["tables"]),
             target_mcse=self.settings["target_mcse"],
             labels=self._config["labels"],
+            after=digest(self.summarize_job()),
         )
 
     def plot_job(self) -> str:
@@ -181,13 +268,22 @@ class Study:
             figures=self.figures,
             published=self.published,
             labels=self._config["labels"],
+            after=digest(self.summarize_job()),
         )
 
     def compiled(self, name: str) -> list[str]:
         """The ``module-hash`` to compile before a method's fits, if its module has a warm-up."""
         module = module_of(self.methods[name].function)
-        has_warm_up = hasattr(importlib.import_module(module), "warm_up")
-        return [f"{module}-{self._plan.sources.digest(module)}"] if has_warm_up else []
+        if not (module and hasattr(importlib.import_module(module), "warm_up")):
+            return []
+        code = self._plan.sources.code(f"{module}:warm_up")
+        return [f"{module}-{digest(code.digest, versions(code.libraries))}"]
+
+    def fit_minutes(self, name: str) -> int:
+        """With room for one timeout. A job that needs more is retried, and goes on where it was."""
+        variants = {str(variant["levels"]) for variant in self._fit_settings[name]["variants"]}
+        seconds = self._config["methods"][name]["seconds"] * len(variants) / self.design.n_variants
+        return self.minutes(seconds) + math.ceil((self.methods[name].timeout or 0) / 60)
 
     def minutes(self, seconds_each: float, whole_study: bool = False) -> int:
         """The time limit for a job that spends so long on each dataset of a batch."""

@@ -22,6 +22,7 @@ _COPIED = [
     "docs/workflow.md",
     "envs/affinet.yaml",
     "examples/README.md",
+    "examples/*.R",
     "examples/*.py",
     "examples/*.yaml",
     "examples/*/*.csv",

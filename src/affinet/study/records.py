@@ -1,86 +1,63 @@
 """Files of named arrays, one record per dataset, which pass from stage to stage.
 
-A record is a line of JSON that lists its arrays, then their bytes. A batch has tens of
-thousands of small arrays, and ``.npz`` would spend longer on their headers than a fit takes.
+A record is a line of JSON, and then its packed arrays.
 """
 
-import functools
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
-import numpy as np
-
+from affinet.errors import InputError
 from affinet.io.atomic import atomic_path
-from affinet.study.functions import Arrays
 
 
 @dataclass(frozen=True)
 class Record:
-    """What a stage made of one dataset: arrays, or else the error that it raised."""
+    """What a stage made of one dataset: packed arrays, or else its error.
+
+    The other fields are a fit's. ``seconds`` is its CPU time and ``wall`` its time on the clock.
+    ``stopped`` names the limit that ended it, and ``granted_mb`` the memory that its job had.
+    """
 
     seed: int
-    arrays: Arrays = field(default_factory=dict)
+    packed: bytes = b""
     error: str = ""
+    warning: str = ""
+    key: str = ""
+    software: str = ""
     seconds: float = 0.0
+    wall: float = 0.0
+    peak_mb: float = 0.0
+    granted_mb: float = 0.0
+    stopped: str = ""
+
+    def to_bytes(self) -> bytes:
+        header = {name: value for name, value in vars(self).items() if value}
+        header |= {"seed": self.seed, "packed": len(self.packed)}
+        return json.dumps(header).encode() + b"\n" + self.packed
 
 
-def as_arrays(values: Any) -> Arrays:
-    """``values`` as a record holds them: NumPy arrays and CSR arrays, by name."""
-    if not isinstance(values, Mapping):
-        raise TypeError(f"expected a dict of named arrays, not {type(values).__name__}")
-    arrays = {}
-    for name, value in values.items():
-        array = _csr(value) if hasattr(value, "tocsr") else np.asarray(value)
-        if array.dtype.kind not in "biufU":
-            raise TypeError(f"{name!r} must hold numbers or text, not {array.dtype}")
-        arrays[str(name)] = array
-    return arrays
+def read_record(file: BinaryIO) -> Record:
+    header = json.loads(file.readline())
+    packed = file.read(header["packed"])
+    if len(packed) < header["packed"]:
+        raise ValueError("the record is cut short")
+    return Record(**header | {"packed": packed})
 
 
 @contextmanager
-def record_writer(path: Path) -> Iterator[Callable[[Record], None]]:
+def record_writer(path: Path) -> Iterator[Callable[[Record], object]]:
     with atomic_path(path) as draft, draft.open("wb") as file:
-        yield functools.partial(_write, file)
+        yield lambda record: file.write(record.to_bytes())
 
 
 def read_records(path: Path) -> Iterator[Record]:
     with path.open("rb") as file:
-        for header in map(json.loads, iter(file.readline, b"")):
-            arrays = {name: _read(file, *layout) for name, layout in header["arrays"].items()}
-            yield Record(**header | {"arrays": arrays})
-
-
-def _write(file: BinaryIO, record: Record) -> None:
-    parts = {name: _parts(array) for name, array in record.arrays.items()}
-    layout = {
-        name: (array.shape, [(part.dtype.str, part.size) for part in parts[name]])
-        for name, array in record.arrays.items()
-    }
-    file.write(json.dumps(vars(record) | {"arrays": layout}).encode() + b"\n")
-    file.writelines(part.tobytes() for pieces in parts.values() for part in pieces)
-
-
-def _parts(array: Any) -> list[np.ndarray]:
-    """A dense array's values, or a sparse one's values, columns and row starts."""
-    if isinstance(array, np.ndarray):
-        return [array]
-    return [array.data, array.indices.astype(np.min_scalar_type(array.shape[1])), array.indptr]
-
-
-def _read(file: BinaryIO, shape: list[int], layout: list[tuple[str, int]]) -> Any:
-    parts = [np.empty(size, dtype) for dtype, size in layout]
-    for part in parts:
-        if file.readinto(part.view(np.uint8)) != part.nbytes:  # type: ignore[attr-defined]
-            raise EOFError(f"{file.name} is cut short. Delete it and run again.")
-    return parts[0].reshape(shape) if len(parts) == 1 else _csr(tuple(parts), shape=tuple(shape))
-
-
-def _csr(*values: Any, **options: Any) -> Any:
-    # Most jobs hold no sparse array, and SciPy would double their start-up.
-    from scipy import sparse
-
-    return sparse.csr_array(*values, **options)
+        try:
+            while file.peek(1):
+                yield read_record(file)
+        except ValueError:
+            raise InputError(f"{path} is damaged. Delete its folder and run again.") from None

@@ -12,6 +12,7 @@ from affinet.io.atomic import atomic_path
 RESERVED = {
     *("study", "replicate", "method", "baseline", "measure", "value", "seed", "dataset_seed"),
     *("estimate", "mcse", "replicates", "failed", "error", "replay", "cpu_seconds", "parameter"),
+    *("software", "warning"),
     *("warned", "unconverged", "mc_lower", "mc_upper", "replicates_needed"),
 }
 

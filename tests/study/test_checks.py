@@ -51,7 +51,7 @@ def check(key, value):
         (f"{MANET}.figures.intervals.measures", ["nu_0"], "intervals.measures: nu_0 is unknown"),
         (f"{MANET}.tables.gains.columns", ["methods"], "gains.columns: .* Did you mean method"),
         (f"{MANET}.target_mcse", {"arl": 0.1}, "target_mcse: arl is unknown"),
-        (f"{DELTA}.tables.organizations.where.delta", [0, 7], "where.delta: 7 is unknown"),
+        (f"{DELTA}.tables.organizations.where.delta", 7, "where.delta: 7 is unknown"),
         (f"{MANET}.generator.parameters.weights", [0.5, 0.5], "weights must be a list of 4"),
         (f"{MANET}.generator.parameters.weights", [0.5] * 4, "must sum to 1"),
         (
@@ -110,6 +110,13 @@ def test_a_whole_number_may_be_spelt_as_a_float():
 def test_a_published_number_keeps_the_studys_own_replicates_under_an_override():
     published = check("replicates", 7).studies["hard_to_infer"].published
     assert {entry["replicates"] for entry in published} == {200}
+
+
+@pytest.mark.parametrize(("grid", "shown"), [([0, 0.5, 1], [["0", "1"]]), ([0.5], [])])
+def test_a_grid_can_be_changed_without_editing_the_tables(grid, shown):
+    study = check(f"{DELTA}.factors.delta", grid).studies["multilevel_delta"]
+    tables = json.loads(study.tabulate_job())["tables"]
+    assert [table["where"]["delta"] for table in tables.values()] == shown
 
 
 def test_a_method_can_be_dropped_without_editing_what_mentions_it():

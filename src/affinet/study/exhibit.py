@@ -133,3 +133,24 @@ def where_levels(settings: dict[str, Any]) -> dict[str, list[str]]:
         factor: list(map(label, levels if isinstance(levels, list) else [levels]))
         for factor, levels in settings.get("where", {}).items()
     }
+
+
+def narrowed(
+    entries: dict[Any, dict[str, Any]],
+    methods: list[str],
+    factors: dict[str, Any],
+    comparisons: list[list[str]],
+) -> dict[Any, dict[str, Any]]:
+    """Each entry cut to the methods and levels that the study runs, if that leaves any."""
+    kept = {}
+    for key, entry in entries.items():
+        present = [name for name in entry.get("methods", methods) if name in methods]
+        if entry.get("paired"):
+            present = [name for name in present if any(name == pair[0] for pair in comparisons)]
+        where = {
+            factor: [level for level in levels if level in factors[factor]]
+            for factor, levels in where_levels(entry).items()
+        }
+        if present and all(where.values()):
+            kept[key] = entry | {"methods": present} | ({"where": where} if where else {})
+    return kept

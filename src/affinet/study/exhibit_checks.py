@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from affinet.errors import InputError
+from affinet.study.design import label
 from affinet.study.exhibit import TIME, where_levels
 from affinet.study.functions import keyword_check, load
 from affinet.study.messages import blaming, known
@@ -29,8 +30,10 @@ def check_exhibits(key: str, study: Settings, factors: Settings, config: Setting
             at = f"{key}.{section}.{name}"
             known(f"{at}.methods", exhibit.get("methods", []), methods)
             known(f"{at}.where", exhibit.get("where", {}), factors)
-            for factor, levels in where_levels(exhibit).items():
-                known(f"{at}.where.{factor}", levels, factors[factor])
+            # A list may outlast some of its levels, so that a grid can be changed on its own.
+            for factor, level in exhibit.get("where", {}).items():
+                if not isinstance(level, list):
+                    known(f"{at}.where.{factor}", [label(level)], factors[factor])
             _check_measures(f"{at}.measures", exhibit, [*measures, *TROUBLES, TIME])
             check(at, exhibit, study, factors)
     _check_measures(f"{key}.target_mcse", {"measures": study["target_mcse"]}, measures)
@@ -68,8 +71,6 @@ def _check_figure(key: str, figure: Settings, study: Settings, factors: Settings
 
 def _check_table(key: str, table: Settings, study: Settings, factors: Settings) -> None:
     known(f"{key}.columns", table["columns"], [*factors, "method", "parameter", "measure"])
-    if table["paired"] and not study["comparisons"]:
-        raise InputError(f"{key}.paired: the study has no comparisons.")
 
 
 def _check_measures(key: str, exhibit: Settings, patterns: Iterable[str]) -> None:

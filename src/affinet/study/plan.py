@@ -17,6 +17,7 @@ from typing import Any
 from affinet.analysis.options import input_files
 from affinet.errors import InputError
 from affinet.study.design import Design
+from affinet.study.exhibit import narrowed
 from affinet.study.fitting.guest.libraries import versions
 from affinet.study.fitting.software import (
     file_digests,
@@ -142,11 +143,7 @@ class Study:
         return {name: _without(figure, "caption") for name, figure in figures.items()}
 
     def _narrowed(self, entries: dict[Any, dict[str, Any]]) -> dict[Any, dict[str, Any]]:
-        return {
-            key: entry | {"methods": methods}
-            for key, entry in entries.items()
-            if (methods := self._present(entry.get("methods", self.fit_behind)))
-        }
+        return narrowed(entries, list(self.fit_behind), self.design.factors, self.comparisons)
 
     def _present(self, names: Iterable[str]) -> list[str]:
         return [name for name in names if name in self.fit_behind]

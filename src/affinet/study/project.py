@@ -19,6 +19,7 @@ _COPIED = [
     "config/README.md",
     "docs/clusters.md",
     "docs/extending.md",
+    "docs/tables-and-figures.md",
     "docs/workflow.md",
     "envs/affinet.yaml",
     "examples/README.md",

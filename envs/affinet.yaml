@@ -21,3 +21,7 @@ dependencies:
   - tabulate >=0.9
   - threadpoolctl >=3.5
   - tqdm >=4.66
+  - pip
+  # Older builds on conda-forge drop error cells and have no limit on a sheet's size.
+  - pip:
+      - python-calamine >=0.12

@@ -18,6 +18,7 @@ from .blockmodel.simulate import simulate_multilevel as simulate_multilevel
 from .blockmodel.simulate import simulate_sbm as simulate_sbm
 from .io.files import read_affiliations as read_affiliations
 from .io.files import read_attendance as read_attendance
+from .io.files import read_bipartite as read_bipartite
 from .io.files import read_network as read_network
 from .manet.fit import fit_manet as fit_manet
 from .manet.priors import Priors as Priors

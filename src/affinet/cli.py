@@ -18,8 +18,8 @@ from affinet.errors import InputError, spelling
 from affinet.settings import SWITCH, Setting, as_list
 
 _FILES = """\
-Files are CSV, TSV or xlsx (book.xlsx#Sheet picks a sheet), with a first row of
-headings. They are joined by label, in any order."""
+Files are tables of text (perhaps compressed), workbooks (book.xlsx#Sheet picks a
+sheet), GraphML, GEXF, GML, Pajek or Matrix Market. They are joined by label."""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

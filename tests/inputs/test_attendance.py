@@ -1,4 +1,6 @@
 import re
+from datetime import date
+from decimal import Decimal
 
 import networkx as nx
 import numpy as np
@@ -84,3 +86,9 @@ def test_a_graph_marks_absence_and_gaps_by_weight():
         (actor, event, FRAME.loc[actor, event]) for actor in FRAME.index for event in FRAME
     )
     assert as_attendance(graph).values.tolist() == [[1, 0], [-1, 1], [0, 0]]
+
+
+def test_dates_and_decimals_are_numbers():
+    actors = {"born": [date(2000, 1, day) for day in (1, 2, 3)], "pay": [*map(Decimal, "246")]}
+    coded = as_attendance(FRAME, pd.DataFrame(actors, FRAME.index)).actor_covariates
+    np.testing.assert_allclose(coded.values, [[-1, -1], [0, 0], [1, 1]], atol=1e-12)

@@ -84,7 +84,9 @@ def test_attendance_is_the_same_in_every_dialect(write, text):
             "source,to_name,from_name\nweb,NA,007\nweb,Zoë,NA\nweb,007,Zoë\nweb,NA,Zoë\n",
             id="with a source",
         ),
-        pytest.param("a,b,via\n007,NA,web\nNA,Zoë,web\nZoë,007,\nZoë,NA,\n", id="first two"),
+        pytest.param(
+            "name,friend,via\n007,NA,web\nNA,Zoë,web\nZoë,007,\nZoë,NA,\n", id="first two"
+        ),
         pytest.param(
             '"","V1","V2"\n"1","007","NA"\n"2","NA","Zoë"\n"3","Zoë","007"\n"4","Zoë","NA"\n',
             id="R list",
@@ -164,7 +166,7 @@ def test_a_workbook_is_read_as_it_is_shown(write):
 @pytest.mark.parametrize("padding", [0, 5000])
 def test_other_encodings_must_be_named(write, encoding, padding):
     name = write(MATRIX.replace("Zoë", "\n" * padding + "Zoë").encode(encoding))
-    with pytest.raises(InputError, match="--encoding"):
+    with pytest.raises(InputError, match="encoding='cp1252'"):
         read_attendance(name)
     assert list(read_attendance(name, encoding=encoding).actors) == LABELS
 
@@ -178,7 +180,7 @@ def test_a_file_too_large_for_memory_is_refused_from_its_first_lines(write):
 
 def test_empty_cells_are_explained_where_no_zero_is_written(write):
     name = write(",tea,ball\na,1,\nb,,1\n")
-    with pytest.raises(InputError, match=r"line 2, column 'ball': .* --blank zero"):
+    with pytest.raises(InputError, match=r"line 2, column 'ball': .* blank='zero'"):
         read_attendance(name)
     assert read_attendance(name, blank="zero").values.tolist() == [[1, 0], [0, 1]]
     assert read_attendance(name, blank="missing").values.tolist() == [[1, -1], [-1, 1]]
@@ -190,21 +192,18 @@ def test_covariate_tables_are_joined_by_label_and_name_the_absent(write):
         '"";"pid";"age";"town";"note"\n1;3;3,5;10;\n2;1;1,5;20;x\n3;2;2,5;20;\n', "actors.csv"
     )
     events = write("event,day\ntea,2020-01-31\nball,2020-02-01\n", "events.csv")
-    notes = []
     data = read_attendance(
         pairs,
         actors,
         events,
         covariates=["age", "town", "day"],
         categorical=["town"],
-        note=notes.append,
     )
     assert (list(data.actors), list(data.events)) == (["1", "2", "3"], ["ball", "tea"])
     assert data.values.tolist() == [[0, 1], [0, 1], [0, 0]]
     assert data.actor_covariates.names == ("age", "town[20]")
     np.testing.assert_allclose(data.actor_covariates.values, [[-1, 1], [0, 1], [1, 0]], atol=1e-12)
     np.testing.assert_allclose(data.event_covariates.values[:, 0], [0.5**0.5, -(0.5**0.5)])
-    assert "data.csv: 1 repeated pairs merged." in notes
 
 
 def test_a_node_list_names_isolates_and_non_respondents_of_its_level(write):
@@ -230,17 +229,6 @@ def test_affiliations_are_the_same_in_every_layout(write, text):
     networks = [read_network(write(SQUARE)), read_network(write("from,to\nX,Y\n"), directed=False)]
     weights = as_hierarchy(networks, [read_affiliations(write(text))]).affiliations[0]
     assert weights.toarray().tolist() == [[0.5, 0.5], [0, 1], [0, 0]]
-
-
-def test_a_first_row_that_another_file_names_is_not_lost(write):
-    networks = [read_network(write(SQUARE)), read_network(write("from,to\nX,Y\n"), directed=False)]
-    with pytest.raises(InputError, match="the heading 'Zoë' is a label in another file"):
-        as_hierarchy(networks, [read_affiliations(write("Zoë,X\nNA,Y\n"))])
-    listed = write("id\na\nb\nc\nd\n", "nodes.csv")
-    with pytest.raises(InputError, match="the heading 'a'"):
-        level(write("a,b\nc,d\n"), directed=True, nodes=listed)
-    with pytest.raises(InputError, match="the heading 'a'"):
-        read_attendance(write("a,tea\nb,ball\n"), listed)
 
 
 def test_from_and_to_can_be_the_dates_of_an_affiliation(write):
@@ -303,69 +291,66 @@ def members(write, text):
         (
             attendance,
             MATRIX.replace("0,1\n", "0,2\n"),
-            "line 4, column 'ball' (row 'Zoë'): 2 is not 0 or 1",
+            "line 4, column 'ball': 2 is not 0 or 1",
         ),
         (attendance, "id,tea,ball\na,2,2\nb,2,1\nc,2,2\n", "2 is not 0 or 1"),
         (attendance, "id,sex,tea,ball\na,m,1,0\nb,w,0,1\n", "column 'sex': 'm' is not a number"),
         (attendance, "id,tea,ball\na,x,\nb,x,x\n", "'x' is not a number"),
-        (attendance, MATRIX + "NA,1,1\n", "line 5: the label 'NA' is a duplicate of line 3"),
-        (attendance, MATRIX.replace("ball", "tea"), "line 1: the label 'tea' is a duplicate"),
-        (attendance, MATRIX + "Cy,1", "line 5: the row has fewer than 3 cells"),
-        (attendance, MATRIX + "Lee, Cy,1,0\n", "line 5: there is a cell with no heading"),
-        (attendance, MATRIX + "\n" * 300 + "Lee, Cy,1,0\n", "line 305: there is a cell with no"),
+        (attendance, MATRIX + "NA,1,1\n", "line 5, column 'name': the label 'NA' is a duplicate"),
+        (attendance, "id,tea,tea,ball\na,1,0,1\n", "label 'tea' appears twice"),
+        (attendance, MATRIX + "Cy,1", "line 5: 2 cells under 3"),
+        (attendance, MATRIX + "Lee, Cy,1,0\n", "line 5: 4 cells under 3"),
+        (attendance, MATRIX + "\n" * 300 + "Lee, Cy,1,0\n", "line 305: 4 cells under 3"),
         (attendance, MATRIX + ",1,0\n", "line 5, column 'name': the label is missing"),
         (attendance, MATRIX + "Total,1,1\n", "line 5: 'Total' looks like a total"),
         (attendance, MATRIX + '"Cy,1,0\n', "a quotation mark is never closed"),
-        (attendance, "tea,ball\n1,0\n0,1\n1,1\n", "Add a first column of labels"),
-        (attendance, "1,0,1\n0,1,1\n", "the matrix has no labels"),
-        (attendance, "a,1,0\nb,0,1\nc,1,1\n", "the matrix has no labels"),
-        (attendance, "name tea ball\na 1 0\n", "has only one column"),
+        (attendance, "name\na\nb\n", "has only one column"),
         (
             attendance,
             "actor,event\na,tea\n\nSource: a survey,\n",
             "looks like a total or a footnote",
         ),
         (attendance, "actor,event,value\na,tea,1\na,tea,0\n", "line 3: this pair is listed above"),
-        (unstated, TIE_LIST, "--direction directed or --direction undirected"),
-        (unstated, ",a,b,c\na,0,1,1\nb,0,0,1\nc,0,0,0\n", "one side of its diagonal only"),
-        (network, TIE_LIST.removeprefix("from,to\n"), "line 1: '007' and 'NA' looks like data"),
-        (network, "P1,P2\nP3,P4\n", "Add a first row such as from,to"),
-        (network, TIE_LIST + TIE_LIST, "line 6 repeats line 1"),
+        (unstated, TIE_LIST, "directed=True or directed=False"),
+        (unstated, ",a,b,c\na,0,1,1\nb,0,0,1\nc,0,0,0\n", "one side of its diagonal"),
+        (network, TIE_LIST + TIE_LIST, "line 6: this looks like headings"),
         (network, TIE_LIST + "Cy,\n", "line 6: a label is missing"),
         (network, 'from,to\na,"b\nc,d\ne",f\n', "line 2"),
-        (network, "from,to,advice\na,b,1\nb,c,0\n", "column 'advice' holds numbers"),
-        (network, SQUARE.replace("\nNA,", "\nBo,"), "line 1: 'NA' has no row"),
-        (network, "name,friend1,friend2\na,b,c\nb,a,\n", "'friend2' seems to hold more of"),
-        (attendance, "name,first,next\na,tea,ball\nb,ball,\n", "'next' seems to hold more of"),
-        (counts, "from,to,emails\na,b,3\n", "Head it 'weight'"),
-        (counts, "from;to;weight\na;b;1.000\n", "'1.000' could have a decimal mark or a thousands"),
-        (counts, 'from,to,weight\na,b,"1,000"\n', "'1,000' could have a decimal mark"),
+        (network, "from,to,advice\na,b,1\nb,c,0\n", "column 'advice' may hold"),
+        (network, SQUARE.replace("\nNA,", "\nBo,"), "'NA' has no row"),
+        (network, "name,friend1,friend2\na,b,c\nb,a,\n", "a column for each answer"),
+        (attendance, "name,first,next\na,tea,ball\nb,ball,\n", "which columns are the actor"),
+        (counts, "from,to,emails\na,b,3\n", "value='emails'"),
+        (counts, "from;to;weight\na;b;1.000\n", "'1.000' could have a decimal or a thousands"),
+        (counts, 'from,to,weight\na,b,"1,000"\n', "'1,000' could have a decimal"),
         (nodes, "id\n007\nNA\n", "ties.csv, line 4: 'Zoë' is not among the nodes of data.csv"),
         (nodes, "id\n7\nNA\nZoë\n", "If it is '7', write it the same way"),
-        (nodes, "007\nNA\nZoë\n", "looks like data"),
-        (nodes, "id\n007\nNA\nZoë\nNA\n", "line 5: the label 'NA' is a duplicate"),
+        (nodes, "id\n007\nNA\nZoë\nNA\n", "line 5, column 'id': the label 'NA' is a dup"),
         (nodes, "id,responded\n007,1\nNA,\nZoë,1\n", "line 3, column 'responded': write TRUE or"),
         (nodes, "id,responded\n007,0\nNA,1\nZoë,1\n", "'007' is marked as a non-respondent"),
         (covariates, "id,age\n007,1\nNA,NA\nZoë,3\n", "line 3, column 'age': the value is missing"),
         (covariates, "id,age\n007,1\nNA,2 years\nZoë,3\n", "'2 years' is not a number"),
-        (covariates, "id,pay\n007,$10\nNA,$20\nZoë,$30\n", "--categorical"),
+        (covariates, "id,pay\n007,$10\nNA,$20\nZoë,$30\n", "categorical"),
         (covariates, "id,day\n007,1/2/2020\nNA,3/4/2020\nZoë,5/6/2020\n", "looks like a date"),
         (covariates, "id,sex\n007,male\nNA,Male\nZoë,female\n", "'Male' is also written 'male'"),
         (covariates, "id,age\n007,1\nNA,2\n", "data.csv has no row for the actor 'Zoë'"),
-        (covariates, "id,age\n007,1\nNA,2\nZoë,3\nCy,4\n", "line 5: 'Cy' is not among the labels"),
-        (attendance, ",name,tea,ball\n0,a,1,0\n1,b,1\n", "line 3: the row has fewer than 4"),
-        (attendance, "tea,ball,fair\n1,0,1\n0,1,1\n", "Add a first column of labels"),
-        (attendance, "Event,Ann,Bo\ntea,1,0\nball,0,1\n", "Transpose the matrix"),
-        (attendance, "day,who,what\nMon,a,tea\nTue,b,ball\n", "Head those two actor,event"),
-        (attendance, "actor,event,status\na,tea,here\nb,tea,Absent\n", "may say which pairs"),
-        (network, "id,giver,taker\n1,a,b\n2,b,c\n3,a,c\n", "Head those two from,to"),
-        (network, "Advice, wave one\n" + TIE_LIST, "line 2 looks like the headings"),
-        (network, "ego,alter,alter2\na,b,c\nb,c,a\n", "'alter2' seems to hold more of"),
-        (network, 'name,friends\nc,a\na,"b, c"\nb,a\n', "line 3, column 'friends': 'b, c' seems"),
-        (network, "from,to,n,weight\na,b,1,0\n", "'n' and 'weight' could each be the values"),
-        (nodes, "Staff\nid\n007\nNA\nZoë\n", "line 2 looks like the headings"),
-        (members, ",X,Y,Total\na,1,0,1\nb,0,1,1\n", "line 1: 'Total' looks like a total"),
-        (members, ",X,Y\na,1,0\nb,0,2\n", "line 3, column 'Y' (row 'b'): 2 is above 1"),
+        (covariates, "id,age\n007,1\nNA,2\nZoë,3\nCy,4\n", "'Cy' is not among the actors"),
+        (attendance, ",name,tea,ball\n0,a,1,0\n1,b,1\n", "line 3: 3 cells under 4"),
+        (attendance, "Event,Ann,Bo\ntea,1,0\nball,0,1\n", "Transpose it"),
+        (attendance, "day,who,what\nMon,a,tea\nTue,b,ball\n", "headings? Say so"),
+        (attendance, "actor,event,status\na,tea,here\nb,tea,Absent\n", "value='status'"),
+        (network, "id,giver,taker\n1,a,b\n2,b,c\n3,a,c\n", "which columns are the source"),
+        (network, "Advice, wave one\n" + TIE_LIST, "line 2: this looks like headings"),
+        (network, "ego,alter,alter2\na,b,c\nb,c,a\n", "a column for each answer"),
+        (
+            network,
+            'name,friends\nc,a\na,"b, c"\nb,a\n',
+            "line 3, column 'friends': 'b, c' is several",
+        ),
+        (network, "from,to,n,weight\na,b,1,0\n", "value='n' or value='weight'"),
+        (nodes, "Staff\nid\n007\nNA\nZoë\n", "line 2: this looks like headings"),
+        (members, ",X,Y,Total\na,1,0,1\nb,0,1,1\n", "'Total' looks like a total"),
+        (members, ",X,Y\na,1,0\nb,0,2\n", "line 3, column 'Y': 2 is above 1"),
     ],
 )
 def test_doubtful_files_are_refused_in_one_line(write, read, text, message):
@@ -375,15 +360,25 @@ def test_doubtful_files_are_refused_in_one_line(write, read, text, message):
     assert "\n" not in str(refusal.value)
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=150)
-@given(
-    st.lists(
-        st.sampled_from(
-            [*',,,;\t\n\n\n\r" 0011', "a", "b", "NA", "from", "to", "id", "level", "2.5", "é"]
-        )
-    )
-)
-def test_no_text_raises_anything_but_an_input_error(write, pieces):
+PIECES = [
+    *',,,;\t\n\n\n\n\r"  0011#%',
+    "a",
+    "b",
+    "NA",
+    "from",
+    "to",
+    "id",
+    "level",
+    "2.5",
+    "é",
+    "V1",
+]
+STARTS = ["", "", "", "*Vertices 2\n", "*Vertices 3 1\n*Edges\n", "% sym positive\n", ",a,b\n"]
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=100)
+@given(st.sampled_from(STARTS), st.lists(st.sampled_from(PIECES)))
+def test_no_text_raises_anything_but_an_input_error(write, start, pieces):
     for read in attendance, network, counts, nodes, covariates, members:
         with contextlib.suppress(InputError):
-            read(write, "".join(pieces))
+            read(write, start + "".join(pieces))

@@ -180,7 +180,7 @@ PAIR = Network([("a", "b")], directed=True)
         (lambda: level(pd.DataFrame(0, ["a", "a"], ["a", "b"])), "'a' appears twice"),
         (lambda: level(pd.DataFrame(0, ["a", "b"], ["a", "c"])), "'c' is not among the row"),
         (lambda: level(np.roll(np.eye(3), 1, 1), directed=False), "across the diagonal differs"),
-        (lambda: level([[0, NAN], [1, 0]]), "State its direction"),
+        (lambda: level([[0, NAN], [1, 0]]), "State it with directed=True"),
         (lambda: level(PAIR, directed=False), "has directed=True, but False"),
         (lambda: level(np.eye(2), family="normal"), "'weighted' or 'poisson'"),
         (lambda: level(np.eye(2), directed=[True, False]), "2 values for 1 levels"),
@@ -230,9 +230,28 @@ def test_pairs_of_members_and_groups_come_in_any_container():
 
 def test_containers_that_would_be_misread_are_refused():
     edges = pd.DataFrame({"kind": ["advice"] * 2, "giver": ["a", "b"], "taker": ["b", "c"]})
-    with pytest.raises(InputError, match="Head those two from,to"):
+    with pytest.raises(InputError, match="Head those two source and target"):
         Network(edges, directed=True)
     with pytest.raises(InputError, match="must be their labels"):
         Network([("a", "b")], directed=True, non_respondents=pd.Series({"a": False, "b": True}))
     with pytest.raises(InputError, match="triples"):
         affiliation({"Ann": {"X": 0.9, "Y": 0.1}})
+
+
+def test_a_graphs_edge_views_are_its_ties():
+    graph = nx.MultiGraph([("a", "b"), ("b", "c"), ("b", "c")])
+    for each in graph, nx.Graph(graph), nx.MultiDiGraph(graph):
+        views = [each.edges, each.edges(), each.edges(data="weight"), each.edges(data=True)]
+        if each.is_multigraph():
+            views += [each.edges(keys=True), each.edges(keys=True, data="weight")]
+        for view in views:
+            found = level(Network(view, directed=False))
+            assert dense(found).tolist() == [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
+    with pytest.raises(InputError, match="every value is None"):
+        Network(list(graph.edges(data="weight")), directed=False)
+
+
+def test_one_label_as_a_number_and_as_text_is_refused():
+    edges = pd.DataFrame({"source": [1, 2], "target": ["2", "3"]})
+    with pytest.raises(InputError, match="2 and '2' would be two nodes"):
+        level(Network(edges, directed=True))

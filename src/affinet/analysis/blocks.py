@@ -9,10 +9,9 @@ from affinet.analysis.blocks_command import Levels
 from affinet.analysis.blocks_outcome import outcome_of
 from affinet.analysis.outcome import Outcome, Progress, note_lookalikes
 from affinet.blockmodel.settings import BlockSettings
-from affinet.data.networks import as_hierarchy
 from affinet.data.settings import NetworkReading
 from affinet.data.validated import Adjacency, Hierarchy
-from affinet.io.files import read_affiliations, read_blocks, read_network
+from affinet.io.files import read_blocks, read_levels
 from affinet.io.paths import split_sheet
 from affinet.io.tables import Note
 
@@ -71,18 +70,8 @@ def analyse_levels(
 
 
 def _read(options: Levels, note: Note) -> Hierarchy:
-    networks = [
-        read_network(path, **options.keywords(NetworkReading, level), note=note)
-        for level, path in enumerate(options.networks)
-    ]
-    affiliations = [
-        read_affiliations(path, encoding=options.encoding, note=note)
-        for path in options.affiliations
-    ]
-    names = [
-        str(nodes or path) for path, nodes in zip(options.networks, options.nodes, strict=True)
-    ]
-    return as_hierarchy(networks, affiliations, names=names)
+    settings = [options.keywords(NetworkReading, level) for level in range(len(options.networks))]
+    return read_levels(options.networks, options.affiliations, settings, note)
 
 
 def _level_name(file: str) -> str:

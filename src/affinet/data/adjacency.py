@@ -8,9 +8,9 @@ import pandas as pd
 from scipy import sparse
 
 from affinet.data.labels import locate, show
-from affinet.data.matrices import Matrix, csr, entry_rows, from_entries, is_tie, select
+from affinet.data.matrices import TWO_MODE, Matrix, csr, entry_rows, from_entries, is_tie, select
 from affinet.data.validated import Adjacency, Family
-from affinet.errors import InputError
+from affinet.errors import InputError, argument
 
 
 def matrix_adjacency(
@@ -75,6 +75,10 @@ def assemble(
     return Adjacency(nodes, ties, unobserved, responded, directed, family, counts)
 
 
+def state_direction() -> str:
+    return f"State it with {argument('directed', True)} or {argument('directed', False)}."
+
+
 def is_triangular(values: sparse.csr_array) -> bool:
     """Whether all ties lie on one side of the diagonal."""
     above = (values.indices > entry_rows(values))[is_tie(values.data)]
@@ -87,7 +91,7 @@ def _square(matrix: Matrix) -> Matrix:
     if values.shape[0] != values.shape[1]:
         raise InputError(
             f"{matrix.source} has {values.shape[0]} rows and {values.shape[1]} columns, but a "
-            "network's matrix is square. Give a list of ties as an affinet.Network."
+            f"network's matrix is square. Give a list of ties as an affinet.Network. {TWO_MODE}"
         )
     if rows is None or columns is None or rows.equals(columns):
         return matrix
@@ -116,14 +120,14 @@ def _settle_asymmetry(matrix: Matrix, directed: bool | None) -> tuple[bool, spar
             return True, values
         raise InputError(
             f"{matrix.source} is symmetric except for its missing cells, so it could be directed "
-            "or undirected. State its direction."
+            f"or undirected. {state_direction()}"
         )
     if conflicts.any() and not is_triangular(values):
         first = conflicts.argmax()
         cell = matrix.cell(entry_rows(difference)[first], difference.indices[first])
         raise InputError(
             f"{cell}: the cell across the diagonal differs, but the network is set as undirected. "
-            "Make the two agree, or set it as directed."
+            f"Make the two agree, or set {argument('directed', True)}."
         )
     missing = np.isnan(values.data)
     ties, gaps = select(values, ~missing), select(values, missing)

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from affinet.data.edges import as_pairs, pair_values
-from affinet.data.headings import AFFILIATIONS, refuse_lost_pair
+from affinet.data.headings import AFFILIATIONS
 from affinet.data.labels import as_index, locate, source_of, unlabelled_positions
 from affinet.data.matrices import Matrix, as_matrix, csr, entry_rows, from_entries
 from affinet.errors import InputError
@@ -63,7 +63,6 @@ def affiliation_weights(
             entries = rows[entry_rows(weights)], columns[weights.indices]
             weights = from_entries(weights.data, *entries, shape)
     else:
-        refuse_lost_pair(affiliation, lower, upper)
         # A member listed without a group is unaffiliated.
         placed = groups.notna().to_numpy()
         rows = locate(members, lower, source, among[0])[placed]

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from affinet.data.covariates import as_covariates
-from affinet.data.edges import is_graph
+from affinet.data.edges import is_graph, pairs_matrix
 from affinet.data.labels import as_index, show
-from affinet.data.matrices import Matrix, as_matrix, entry_rows, from_entries
-from affinet.data.validated import Attendance
+from affinet.data.matrices import Matrix, as_matrix, entry_rows
+from affinet.data.validated import Attendance, Family
 from affinet.errors import InputError
 
 # The samplers hold every cell, zeros included.
@@ -25,7 +25,7 @@ def as_attendance(attendance: Any, actors: Any = None, events: Any = None) -> At
     if isinstance(attendance, Matrix):
         matrix = attendance
     elif is_graph(attendance):
-        matrix = _graph_matrix(attendance)
+        matrix = graph_matrix(attendance, "bernoulli")
     else:
         matrix = as_matrix(attendance, "attendance")
     matrix.require("attendance")
@@ -61,7 +61,7 @@ def _labels(own: pd.Index | None, size: int, covariates: Any) -> pd.Index:
     return pd.RangeIndex(size)
 
 
-def _graph_matrix(graph: Any) -> Matrix:
+def graph_matrix(graph: Any, family: Family | None) -> Matrix:
     """NetworkX marks the two modes with the node attribute ``bipartite``."""
     modes: dict[Any, dict[Any, int]] = {0: {}, 1: {}}
     for node, mode in graph.nodes(data="bipartite"):
@@ -74,7 +74,7 @@ def _graph_matrix(graph: Any) -> Matrix:
     actors, events = modes[0], modes[1]
     if not actors or not events:
         raise InputError("The graph needs actors (bipartite=0) and events (bipartite=1).")
-    cells: dict[tuple[int, int], float] = {}
+    edges = []
     for first, second, weight in graph.edges(data="weight", default=1):
         actor, event = (first, second) if first in actors else (second, first)
         if actor not in actors or event not in events:
@@ -82,10 +82,7 @@ def _graph_matrix(graph: Any) -> Matrix:
                 f"The graph joins {show(first)} and {show(second)}, which are of the same mode. "
                 "Keep only the edges between an actor and an event."
             )
-        # As in a network, a weight of 0 is no tie and NaN is unobserved.
-        cell = actors[actor], events[event]
-        if weight != 0 and cells.get(cell) != 1:
-            cells[cell] = np.nan if pd.isna(weight) else 1
-    rows, columns = np.array(list(cells), dtype=np.int32).reshape(-1, 2).T
-    values = from_entries(list(cells.values()), rows, columns, (len(actors), len(events)))
-    return Matrix(values, as_index(actors), as_index(events), "the graph")
+        edges.append((actor, event, weight))
+    pairs = pd.DataFrame(edges, columns=["source", "target", "weight"])
+    pairs.attrs["source"] = "the graph"
+    return pairs_matrix(pairs, [as_index(actors), as_index(events)], family, ["its nodes"] * 2)

@@ -1,5 +1,6 @@
 """Covariate tables as design matrices."""
 
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -59,6 +60,11 @@ def _columns(table: Any, source: str, noun: str) -> tuple[int, list[tuple[Any, A
 def _coded(
     name: str, column: Any, labels: pd.Index, source: str, noun: str
 ) -> list[tuple[str, np.ndarray]]:
+    kind = pd.api.types.infer_dtype(np.asarray(column)) if str(column.dtype) == "object" else ""
+    if kind in ("date", "datetime"):
+        column = pd.to_datetime(np.asarray(column), utc=True)
+    elif kind.startswith(("decimal", "mixed")) and all(isinstance(x, Number) for x in column):
+        column = np.asarray(column, dtype=float)
     if column.dtype.kind in "mM":
         column = (column - column.min()).total_seconds()
     unusable = pd.isna(column)

@@ -1,7 +1,7 @@
 """One level's network from a list of ties or a NetworkX graph."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
@@ -11,12 +11,25 @@ from scipy import sparse
 
 from affinet.checks import one_of
 from affinet.data.adjacency import assemble
-from affinet.data.headings import TIES, Ends, are_ties, refuse_lost_pair
-from affinet.data.labels import as_index, distinct, locate_all, place, show, source_of
-from affinet.data.matrices import Kind, csr, first_invalid, in_family, is_tie
+from affinet.data.headings import TIES, Ends
+from affinet.data.labels import as_index, distinct, locate, locate_all, place, show, source_of
+from affinet.data.matrices import (
+    Kind,
+    Matrix,
+    as_matrix,
+    csr,
+    entry_rows,
+    first_invalid,
+    from_entries,
+    in_family,
+    is_tie,
+)
 from affinet.data.settings import FAMILIES
 from affinet.data.validated import Adjacency, Family
 from affinet.errors import InputError
+
+# Each unobserved pair is stored.
+MOST_UNLISTED = 100_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,8 +105,11 @@ def as_pairs(data: Any, role: str, headings: Ends = TIES) -> pd.DataFrame:
         first, second, *rest = (
             set(data[name].head(1000).map(str)) for name in (*ends[:2], *unused)
         )
-        if not are_ties(first, second, rest):
-            raise headings.unclear(source)
+        if not first & second or not all(map((first | second).isdisjoint, rest)):
+            raise InputError(
+                f"{source}: the headings do not say which two columns hold the pairs. "
+                f"Head those two {' and '.join(headings.nouns)}, or drop the others."
+            )
     pairs = data[ends].set_axis(["source", "target", "weight"][: len(ends)], axis=1)
     pairs.attrs = {**data.attrs, "source": source}
     return pairs
@@ -113,12 +129,42 @@ def pair_values(pairs: pd.DataFrame, kind: Kind | None) -> np.ndarray:
     return values
 
 
+def pairs_matrix(
+    pairs: pd.DataFrame,
+    modes: Sequence[pd.Index],
+    kind: Kind | None,
+    among: Sequence[str],
+    unlisted: float = 0,
+) -> Matrix:
+    """A two-mode list as a matrix. Repeats add up, unless the pairs are plain ties."""
+    source, placed = pairs.attrs["source"], pairs["target"].notna().to_numpy()
+    rows = locate(pairs["source"], modes[0], source, among[0])[placed]
+    pairs = pairs[placed]
+    columns, values = locate(pairs["target"], modes[1], source, among[1]), pair_values(pairs, kind)
+    is_plain = kind == "attendance" or (kind or in_family(values, None)[1]) == "bernoulli"
+    cells = pd.DataFrame({"row": rows, "column": columns, "value": np.abs(np.sign(values))})
+    repeated = cells.duplicated(["row", "column"]).to_numpy()
+    if kind == "attendance" and (conflicts := repeated & ~cells.duplicated().to_numpy()).any():
+        where = place(source, pairs.index, int(conflicts.argmax()))
+        raise InputError(f"{where}: this pair is listed above with another value. Keep one.")
+    values = cells["value"].to_numpy() if is_plain else values
+    matrix = from_entries(values, rows, columns, (len(modes[0]), len(modes[1])))
+    if np.isnan(unlisted):
+        if matrix.shape[0] * matrix.shape[1] > MOST_UNLISTED:
+            raise InputError(f"{source} has over {MOST_UNLISTED:,} pairs, too many to mark.")
+        filled = np.full(matrix.shape, np.nan)
+        filled[entry_rows(matrix), matrix.indices] = matrix.data
+        matrix = as_matrix(filled, source).values
+    matrix.eliminate_zeros()
+    matrix.data = np.sign(matrix.data) if is_plain else matrix.data
+    return Matrix(matrix, modes[0], modes[1], source)
+
+
 def list_adjacency(network: Network, nodes: pd.Index) -> Adjacency:
     """Drop self-loops and merge repeated ties, counting both."""
     source = network.edges.attrs["source"]
     if nodes.empty:
         raise InputError(f"{source} has no nodes. Add ties or a node list.")
-    refuse_lost_pair(network.edges, nodes, nodes)
     rows, columns = _ends(network.edges, nodes)
     values = pair_values(network.edges, network.family)
     if network.unobserved is not None:
@@ -172,13 +218,26 @@ def graph_network(graph: Any, directed: bool | None, family: Family | None, role
     return Network(edges, directed=directed, nodes=graph.nodes, family=family)
 
 
+def _edge_value(data: Any = None) -> Any:
+    value = data.get("weight") if isinstance(data, dict) else data
+    return 1 if value is None else value
+
+
 def _rows_as_frame(rows: Any, source: str) -> pd.DataFrame:
     if isinstance(rows, np.ndarray) and rows.ndim == 2 and rows.shape[1] in (2, 3):
         return pd.DataFrame(rows)
     if isinstance(rows, Iterable) and not isinstance(rows, str) and not sparse.issparse(rows):
+        # A multigraph's edges come with their keys, and an edge without a weight with None.
+        view, has_keys = type(rows).__name__, getattr(rows, "keys", None) is True
         rows = list(rows)
+        if view.endswith("MultiEdgeView") or has_keys:
+            rows = [(first, second, *rest[1:]) for first, second, *rest in rows]
+        if view.endswith("EdgeDataView"):
+            rows = [(first, second, _edge_value(*rest)) for first, second, *rest in rows]
         widths = {len(row) if isinstance(row, tuple | list | np.ndarray) else 0 for row in rows}
         if widths in (set(), {2}, {3}):
+            if rows and all(row[2:] == (None,) for row in map(tuple, rows)):
+                raise InputError(f"{source}: every value is None. Give pairs without values.")
             return pd.DataFrame(rows, columns=range(max(widths, default=2)))
     raise InputError(
         f"{source} must be (source, target) pairs, (source, target, value) triples or a DataFrame."

@@ -1,19 +1,22 @@
 """The headings that say which columns of a file or a frame are the two ends of a pair."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
-from affinet.data.labels import show
-from affinet.errors import InputError
-
 PEOPLE = {"actor", "person", "individual", "member", "participant", "employee"}
 _GROUPS = {"organization", "organisation", "org", "group", "company", "firm", "affiliation"}
 _ARROWS = {"from": "to", "source": "target", "sender": "receiver", "ego": "alter"}
-LABEL_HEADINGS = {"id", "name", "label", "node", "actor", "event"}
-USUAL_HEADINGS = PEOPLE | _GROUPS | {*_ARROWS, *_ARROWS.values()} | LABEL_HEADINGS
+LABELS = {"id", "name", "label", "node", "event", *PEOPLE}
+VALUES = {"weight", "value", "count", "n", "freq", "frequency", "tie", "attended", "share", "sign"}
+# Numbers that are not the values of pairs.
+IGNORED = {"", "id", "key", "edgeid", "networkxkey", "t", "time", "timestamp"}
+_ENDS = {"node1", "node2", "i", "j", "v1", "v2", "src", "dst", "fromnodeid", "tonodeid"}
+_OTHERS = {"index", "respondent", "responded", "level", "block"}
+KNOWN = {*LABELS, *VALUES, *_GROUPS, *_ARROWS, *_ARROWS.values(), *_ENDS, *_OTHERS}
 
 
 def plain(heading: str) -> str:
@@ -27,8 +30,7 @@ class Ends:
 
     first: set[str]
     second: set[str]
-    example: str
-    reading: str
+    nouns: tuple[str, str]
 
     def named(self, header: Sequence[Any]) -> tuple[int, int] | None:
         """The positions of the ends, if the headings tell both."""
@@ -60,29 +62,22 @@ class Ends:
             return second, first
         return first, second
 
-    def unclear(self, source: str) -> InputError:
-        return InputError(
-            f"{source}: the headings do not say which two columns hold the pairs. "
-            f"Head those two {self.example}, or remove the others."
-        )
+
+TIES = Ends(
+    {"node1", "i", "src", "fromnode"}, {"node2", "j", "dst", "tonode"}, ("source", "target")
+)
+ATTENDANCES = Ends(PEOPLE, {"event"}, ("actor", "event"))
+AFFILIATIONS = Ends(PEOPLE, _GROUPS, ("member", "group"))
 
 
-TIES = Ends({"node1", "i"}, {"node2", "j"}, "from,to", "ties, with ends in {} and {}")
-ATTENDANCES = Ends(PEOPLE, {"event"}, "actor,event", "actors in {} and events in {}")
-AFFILIATIONS = Ends(PEOPLE, _GROUPS, "member,group", "members in {} and groups in {}")
+def r_name(label: Any) -> str:
+    """R heads unnamed columns V1, V2, ..., and writes 007 as X007 and Ann Lee as Ann.Lee."""
+    return re.sub(r"^[VX](?=[\d.])|(?<=^NA)\.$", "", re.sub(r"\W", ".", str(label)))
 
 
-def are_ties(first: set[Any], second: set[Any], others: Sequence[set[Any]]) -> bool:
-    """Whether two columns draw on the same labels, and no other column does."""
-    labels = first | second
-    return bool(first & second) and all(map(labels.isdisjoint, others))
-
-
-def refuse_lost_pair(pairs: pd.DataFrame, first: pd.Index, second: pd.Index) -> None:
-    """A list has no headings if another file has one of them among its labels."""
-    for heading, labels in zip(pairs.attrs.get("headings", ()), (first, second), strict=False):
-        if heading in labels:
-            raise InputError(
-                f"{pairs.attrs['source']}: the heading {show(heading)} is a label in another "
-                "file, so the first row looks like data. Add a row of headings above it."
-            )
+def as_before_r(names: pd.Index, labels: pd.Index) -> pd.Index:
+    """The ``labels`` that R wrote as ``names``, if that is what they all are."""
+    if names.isin(labels).all() or not (keys := labels.map(r_name)).is_unique:
+        return names
+    found = keys.get_indexer(names.map(r_name))
+    return labels[found] if found.min() >= 0 and len(set(found)) == len(found) else names

@@ -10,6 +10,9 @@ import pandas as pd
 
 from affinet.errors import InputError
 
+# What programs write in place of a missing label. NA is also a country and a pair of initials.
+_GAPS = ["NaN", "nan", "NULL", "null", "None", "N/A", "#N/A", "<NA>", "#REF!", "#VALUE!", "#NV"]
+
 
 def source_of(data: Any, role: str) -> str:
     """What messages call an input: the file that it was read from, or else its role."""
@@ -86,6 +89,23 @@ def _refuse_stranger(labels: Any, first: int, known: pd.Index, source: str, amon
     if (alike := known[known.map(loosely) == loosely(label)]).size:
         fix = f"If it is {show(alike[0])}, write it the same way in both."
     raise InputError(f"{where}: {show(label)} is not among {among}. {fix}")
+
+
+def refuse_slips(columns: Sequence[Any], labels: pd.Index, source: str) -> None:
+    """Labels that no list of nodes vouches for must not be gaps, or one number in two forms."""
+    if labels.dtype.kind in "iuf":
+        return
+    fix = "If it is meant, give a list of the nodes, actors or events."
+    for column in columns if labels.isin(_GAPS).any() else ():
+        is_from_file = isinstance(column, pd.Series) and column.index.name == "line"
+        if is_from_file and (gaps := column.isin(_GAPS).to_numpy()).any():
+            where, label = place(source, column.index, gaps.argmax()), column.iloc[gaps.argmax()]
+            raise InputError(f"{where}: {show(label)} looks like a missing label. Remove it. {fix}")
+    odd = [each for each in labels.tolist() if not isinstance(each, str) or each[-2:] == ".0"]
+    texts = [str(each).removesuffix(".0") for each in odd]
+    if odd and (twins := labels.get_indexer(texts) >= 0).any():
+        pair = f"{show(odd[twins.argmax()])} and {show(texts[twins.argmax()])}"
+        raise InputError(f"{source}: {pair} would be two nodes. Write them the same way. {fix}")
 
 
 def loosely(label: Any) -> str:

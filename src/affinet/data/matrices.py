@@ -9,15 +9,16 @@ from scipy import sparse
 
 from affinet.data.labels import distinct, show, source_of
 from affinet.data.validated import Family
-from affinet.errors import InputError
+from affinet.errors import InputError, argument
 
 Kind = Literal["attendance", "bernoulli", "weighted", "poisson", "affiliation"]
 
 # Larger counts are not exact as doubles.
 _LARGEST_VALUE = 2.0**53
 
+TWO_MODE = "For two-mode data, use affinet bipartite or affinet manet (fit_bipartite, fit_manet)."
+
 _ADVICE = {
-    "attendance": "is not 0 or 1. Write 1 for attended, 0 for absent and NA for unknown.",
     "poisson": "is not a count. Use whole numbers from 0 up, or leave the family unset.",
     "affiliation": "is not a weight. Write 1 or a positive share for a member, and 0 otherwise.",
 }
@@ -37,6 +38,11 @@ def first_invalid(values: np.ndarray, kind: Kind | None) -> tuple[int, str] | No
         return None
     position = int(invalid.argmax())
     advice = _ADVICE.get(kind or "", "is not finite. Write a number, or NA for unobserved.")
+    if kind == "attendance":
+        advice = (
+            f"is not 0 or 1. A file's counts are read with {argument('family', 'bernoulli')}, "
+            f"and its codes with {argument('present')} and {argument('absent')}."
+        )
     return position, f"{values[position]:.15g} {advice}"
 
 

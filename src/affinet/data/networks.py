@@ -8,9 +8,15 @@ import pandas as pd
 
 from affinet.checks import one_of, per_level
 from affinet.data.adjacency import matrix_adjacency
-from affinet.data.affiliations import affiliation_labels, affiliation_weights, as_affiliation
+from affinet.data.affiliations import (
+    Affiliation,
+    affiliation_labels,
+    affiliation_weights,
+    as_affiliation,
+)
 from affinet.data.edges import Network, graph_network, is_graph, list_adjacency
-from affinet.data.labels import in_natural_order, show, source_of, used_labels
+from affinet.data.headings import as_before_r, r_name
+from affinet.data.labels import in_natural_order, refuse_slips, show, source_of, used_labels
 from affinet.data.matrices import Matrix, as_matrix
 from affinet.data.settings import FAMILIES
 from affinet.data.validated import Adjacency, Hierarchy
@@ -48,6 +54,8 @@ def as_hierarchy(
         as_affiliation(affiliation, f"affiliation {level}", levels[level + 1].nodes)
         for level, affiliation in enumerate(affiliations)
     ]
+
+    links = [_as_before_r(link, *levels[at : at + 2]) for at, link in enumerate(links)]
 
     mentions: list[list[tuple[Any, str]]] = [[] for _ in levels]
     for level, link in enumerate(links):
@@ -91,11 +99,26 @@ def _as_level(network: Any, directed: Any, family: Any, role: str) -> Adjacency 
     return matrix_adjacency(as_matrix(network, role), directed, family)
 
 
+def _as_before_r(link: Affiliation, *levels: Adjacency | Network) -> Affiliation:
+    """R writes a matrix's column names in its own way, and V1, V2, ... if it has none."""
+    if not isinstance(link, Matrix) or link.rows is None or link.columns is None:
+        return link
+    sides = []
+    for names, level in zip((link.rows, link.columns), levels, strict=True):
+        is_open = isinstance(level, Network) and level.nodes is None
+        labels = used_labels(*level.mentions()) if is_open else level.nodes  # type: ignore[union-attr]
+        if is_open and not names.isin(labels).any() and str(names[0]) == "V1":
+            names = names.map(r_name)
+        sides.append(as_before_r(names, labels) if names.inferred_type == "string" else names)
+    return replace(link, rows=sides[0], columns=sides[1])
+
+
 def _nodes(network: Network, mentions: list[tuple[Any, str]]) -> pd.Index:
     """A node list defines the nodes. Without one, they are all the labels that occur."""
     if network.nodes is not None:
         return network.nodes
     own, name = used_labels(*network.mentions()), network.edges.attrs["source"]
+    refuse_slips(network.mentions(), own, name)
     nodes = own
     for labels, source in mentions:
         if labels is None:
@@ -103,7 +126,7 @@ def _nodes(network: Network, mentions: list[tuple[Any, str]]) -> pd.Index:
                 f"{source} has no labels, and {name} has no node list to say which row is whose. "
                 "Label it, or give the network its nodes."
             )
-        labels = used_labels(labels)
+        column, labels = labels, used_labels(labels)
         new = labels[nodes.get_indexer(labels) < 0]
         if len(own) and 0 < len(new) == len(labels):
             raise InputError(
@@ -111,5 +134,6 @@ def _nodes(network: Network, mentions: list[tuple[Any, str]]) -> pd.Index:
                 f"{show(own[0])}. Put members before groups, and the lowest level first. "
                 "If both are right, add a node list."
             )
-        nodes = used_labels(nodes, new) if len(new) else nodes
+        if len(new):
+            refuse_slips([column], nodes := used_labels(nodes, new), source)
     return in_natural_order(nodes)

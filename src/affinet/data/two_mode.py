@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from affinet.data.attendance import _graph_matrix
+from affinet.data.attendance import graph_matrix
 from affinet.data.edges import is_graph
 from affinet.data.matrices import Matrix, as_matrix, is_tie, select
 from affinet.data.validated import Attendance, Family, TwoMode
@@ -23,7 +23,7 @@ def as_two_mode(data: Any, family: Family | None = None) -> TwoMode:
         data = pd.DataFrame(
             np.where(data.values < 0, np.nan, data.values), data.actors, data.events
         )
-    matrix = _graph_matrix(data) if is_graph(data) else as_matrix(data, "the matrix")
+    matrix = graph_matrix(data, family) if is_graph(data) else as_matrix(data, "the matrix")
     matrix, family = matrix.in_family(family)
     values = matrix.values
     unobserved = select(values, np.isnan(values.data))

@@ -1,151 +1,104 @@
 """Tables with one row per node, actor or event: node lists and covariates."""
 
 import re
-from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
 
-from affinet.data.headings import LABEL_HEADINGS, plain
-from affinet.data.labels import locate, lookalikes, show
-from affinet.errors import InputError
+from affinet.data.headings import LABELS, plain
+from affinet.data.labels import lookalikes, show
+from affinet.data.settings import AttendanceReading, Reading
+from affinet.errors import InputError, argument
 from affinet.io.grids import label_column
-from affinet.io.lists import refuse_missing_header
-from affinet.io.tables import BLANK, Note, Table
-from affinet.io.values import MISSING, numbers, parse, used_texts
+from affinet.io.layout import has_row_numbers
+from affinet.io.tables import Note, Table
+from affinet.io.values import MISSING, is_number, numbers
 
 # Whether a 1 under the heading means that the node responded.
 _RESPONSE_HEADINGS = {"responded": 1, "respondent": 1, "nonrespondent": 0}
 _DRESSED_NUMBER = re.compile(r"[-+(]?[$€£]?\s?-?\d[\d\s.,'’]*\s?[%$€£]?\)?")
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d$")
 _OTHER_DATE = re.compile(r"^\d{1,4}([-/ ])\w{1,9}\1\d{2,4}\b|^\w{3,9} \d\d?, \d{4}$")
 
 
-def node_list(
-    table: Table, mentioned: pd.Index, matrix: str | None, note: Note
-) -> tuple[pd.Index, pd.Index]:
-    """The nodes and the non-respondents of the level whose ties name ``mentioned``.
-
-    If those come from a ``matrix``, they are all the nodes, and the list can add none.
-    """
-    if (level := table.find({"level"})) is not None:
-        table = _rows_of_level(table, level, mentioned)
-    position = _label_position(table, mentioned)
-    nodes = _labels(table, position, mentioned, matrix)
-    responded = np.ones(len(nodes), dtype=bool)
+def node_list(table: Table, mentioned: pd.Index, note: Note) -> tuple[pd.Index, pd.Index]:
+    """The nodes and the non-respondents of the level whose ties name ``mentioned``."""
+    at = _label_position(table, mentioned)
+    # One list may hold all levels. A level's part is the one that has its ties' labels.
+    for level in table.find({"level"})[:1]:
+        groups, labels = table.codes[:, level], table.column(at)
+        counts = np.bincount(groups[listed := labels.isin(mentioned).to_numpy()])
+        if len(whole := np.flatnonzero(counts >= labels[listed].nunique())) != 1:
+            problem = "the network's nodes single out no level. Give each its own node list."
+            raise table.error(0, level, problem)
+        table = table.where(groups == whole[0])
+    nodes, responded = label_column(table, at), np.ones(len(table.lines), dtype=bool)
     # "Respondent" can also head the labels.
-    column = table.find(_RESPONSE_HEADINGS.keys() - {plain(table.header[position])})
-    if column is not None:
-        answers = numbers(table, [column], "Write TRUE or FALSE.", binary=True)[:, 0]
+    for column in set(table.find(_RESPONSE_HEADINGS)) - {at}:
+        answers = numbers(table, [column], "Write TRUE or FALSE.", Reading({}))[:, 0]
         if (unclear := ~np.isin(answers, (0, 1))).any() and not np.isnan(answers).all():
-            raise InputError(f"{table.cell(int(unclear.argmax()), column)}: write TRUE or FALSE.")
-        responded = answers != 1 - _RESPONSE_HEADINGS[plain(table.header[column])]
-    answers_from = "" if column is None else f", with answers in {show(table.header[column])}"
-    note(f"{table.source}: {len(nodes):,} nodes in {show(table.header[position])}{answers_from}.")
+            raise table.error(unclear.argmax(), column, "write TRUE or FALSE.")
+        responded &= answers != 1 - _RESPONSE_HEADINGS[plain(table.header[column])]
+    note(f"{table.source}: {len(nodes):,} nodes in column {table.names(at)}.")
     return nodes, nodes[~responded]
 
 
 def covariate_frame(
-    table: Table,
-    mentioned: pd.Index,
-    matrix: str | None,
-    wanted: Collection[str] | None,
-    categorical: Collection[str],
-    note: Note,
+    table: Table, mentioned: pd.Index, how: AttendanceReading, note: Note
 ) -> pd.DataFrame:
-    """Numbers, dates and categories, by label. ``mentioned`` and ``matrix`` are as for nodes."""
-    position = _label_position(table, mentioned)
-    skipped = {position, 0} if table.has_row_numbers() else {position}
-    columns, kinds = {}, []
-    for at, name in enumerate(table.header):
-        if at in skipped or (wanted is not None and name not in wanted):
-            continue
-        if name in columns:
-            raise InputError(f"{table.source} has two columns {show(name)}. Rename or remove one.")
-        columns[name], kind = _covariate(table, at, name in categorical)
-        kinds.append(f"{show(name)} ({kind})")
-    labels = show(table.header[position]) if table.header[position] else "the first column"
-    note(f"{table.source}: labels in {labels}; covariates {', '.join(kinds) or 'none'}.")
-    frame = pd.DataFrame(columns, _labels(table, position, mentioned, matrix))
+    """Numbers, dates and categories, by label. The attendance names ``mentioned``."""
+    position, columns, kinds = _label_position(table, mentioned), {}, []
+    if not table.header and table.width > 1:
+        raise table.error(0, None, "this is data. Add a row above it that names the covariates.")
+    for at, name in list(enumerate(table.header))[has_row_numbers(table) :]:
+        if at != position and (how.covariates is None or name in how.covariates):
+            if name in columns:
+                raise InputError(f"{table.source} has two columns {show(name)}. Rename one.")
+            columns[name], kind = _covariate(table, at, name in how.categorical)
+            kinds.append(f"{show(name)} ({kind})")
+    found = f"labels in column {table.names(position)}; covariates {', '.join(kinds) or 'none'}"
+    note(f"{table.source}: {found}.")
+    frame = pd.DataFrame(columns, label_column(table, position))
     frame.attrs["source"] = table.source
     return frame
 
 
-def _labels(table: Table, position: int, mentioned: pd.Index, matrix: str | None) -> pd.Index:
-    labels = label_column(table, position)
-    if matrix:
-        locate(table.column(position), mentioned, table.source, f"the labels of {matrix}")
-    return labels
-
-
 def _label_position(table: Table, mentioned: pd.Index) -> int:
     """The column that holds most of the labels used elsewhere, or else the first."""
-    wanted = table.texts.get_indexer(mentioned[:10_000])
-    known = np.zeros(len(table.texts), dtype=bool)
-    known[wanted[wanted > BLANK]] = True
-
-    def fitness(position: int) -> tuple[bool, int, bool]:
-        codes = table.codes[:, position]
-        matches = len(np.unique(codes[known[codes]]))
-        headed = plain(table.header[position]) in LABEL_HEADINGS and 2 * matches > known.sum()
-        # Row numbers match numeric labels by chance.
-        return headed, matches, position > 0 or not table.has_row_numbers()
-
-    scores = [fitness(at) for at in range(len(table.header))]
-    position = scores.index(best := max(scores))
-    for rival, score in enumerate(scores):
-        # Labels 1, 2, 3 also match a column of ranks or serial numbers.
-        differs = score == best and (table.codes[:, rival] != table.codes[:, position]).any()
-        if differs and best[1] == len(table.lines) > 2:
-            raise InputError(
-                f"{table.source}: the labels could be in {show(table.header[position])} or in "
-                f"{show(table.header[rival])}. Head only the right one 'id'."
-            )
-    refuse_missing_header(table, [position], "id", table.header[position] in mentioned)
-    return position
+    if not len(table.lines):
+        raise InputError(f"{table.source} has headings but no rows. Add the data.")
+    known, headed = table.texts.isin(mentioned[:10_000]), table.find(LABELS)
+    matches = [(table.used(at) & known).sum() for at in range(table.width)]
+    # Row numbers match numeric labels by chance, and so do ranks.
+    scores = [
+        (at in headed and 2 * count > known.sum(), count, at > 0 or not has_row_numbers(table))
+        for at, count in enumerate(matches)
+    ]
+    best, *ties = (at for at, score in enumerate(scores) if score == max(scores))
+    rivals = [at for at in ties if (table.codes[:, at] != table.codes[:, best]).any()]
+    if rivals and matches[best] == len(table.lines) > 2:
+        where = f"{table.names(best)} or in {table.names(rivals[0])}"
+        raise InputError(f"{table.source}: the labels could be in {where}. Head the right one id.")
+    return best
 
 
-def _rows_of_level(table: Table, level: int, mentioned: pd.Index) -> Table:
-    """One list may hold all levels. A level's part is the one that has its ties' labels."""
-    position = _label_position(table, mentioned)
-    groups, labels = table.codes[:, level], table.codes[:, position]
-    listed = np.isin(labels, table.texts.get_indexer(mentioned))
-    found, counts = np.unique(groups[listed], return_counts=True)
-    whole = found[counts >= len(np.unique(labels[listed]))]
-    if len(whole) != 1:
-        raise InputError(
-            f"{table.source}, column {show(table.header[level])}: the network's nodes do not "
-            "single out one level. Give each level its own node list, without that column."
-        )
-    return table.where(groups == whole[0])
-
-
-def _covariate(table: Table, position: int, categorical: bool) -> tuple[np.ndarray, str]:
-    codes = table.codes[:, position]
-    texts = used_texts(table, codes)
-    if missing := [code for code, text in texts.items() if text.casefold() in MISSING]:
-        raise InputError(
-            f"{table.cell(int(np.isin(codes, missing).argmax()), position)}: the value is missing. "
-            "Fill it in, or choose other columns with --covariates."
-        )
-    cells = table.texts[codes].to_numpy()
+def _covariate(table: Table, at: int, categorical: bool) -> tuple[np.ndarray, str]:
+    cells = table.texts[table.codes[:, at]].to_numpy()
+    texts, advice = pd.unique(cells), f"or name the column in {argument('categorical')}."
+    if gaps := [text for text in texts if text.casefold() in MISSING]:
+        problem = f"the value is missing. Fill it in, or pick others with {argument('covariates')}."
+        raise table.error((cells == gaps[0]).argmax(), at, problem)
     if not categorical:
-        if all(map(_ISO_DATE.fullmatch, texts.values())):
-            dates = pd.to_datetime(cells, errors="coerce")
-            if not dates.hasnans:
-                return dates.to_numpy(), "dates"
-        numeric = [bool(_DRESSED_NUMBER.fullmatch(text)) for text in texts.values()]
-        if 2 * sum(numeric) > len(texts) or None not in map(parse, texts.values()):
-            advice = "Write plain numbers, or name the column after --categorical."
-            return numbers(table, [position], advice)[:, 0], "numbers"
-        if all(map(_OTHER_DATE.search, texts.values())):
-            raise InputError(
-                f"{table.cell(0, position)}: {show(cells[0])} looks like a date. Write dates as "
-                "2020-01-31, or name the column after --categorical."
-            )
-        if pair := lookalikes(pd.Index(texts.values())):
-            raise InputError(
-                f"{table.cell(int((cells == pair[1]).argmax()), position)}: {show(pair[1])} is "
-                f"also written {show(pair[0])}. Spell each category one way."
-            )
+        is_iso = all(map(_ISO_DATE.match, texts))
+        if is_iso and not (dates := pd.to_datetime(cells, errors="coerce", utc=True)).hasnans:
+            return dates.tz_localize(None).to_numpy(), "dates"
+        dressed = sum(bool(_DRESSED_NUMBER.fullmatch(text)) for text in texts)
+        if 2 * dressed > len(texts) or all(map(is_number, texts)):
+            values = numbers(table, [at], f"Write plain numbers, {advice}", Reading({}))
+            return values[:, 0], "numbers"
+        if all(map(_OTHER_DATE.search, texts)):
+            raise table.error(0, at, f"this looks like a date. Write it as 2020-01-31, {advice}")
+        if pair := lookalikes(pd.Index(texts)):
+            problem = f"{show(pair[1])} is also written {show(pair[0])}. Spell it one way."
+            raise table.error((cells == pair[1]).argmax(), at, problem)
     return cells, f"{len(texts)} categories"

@@ -1,188 +1,167 @@
-"""Reading CSV, TSV and xlsx files into what the fitting functions take.
+"""Reading files into what the fitting functions take.
 
-Every reader takes ``encoding``, for text that is not UTF-8; and ``note``, which is told in a
-sentence how each file was understood. ``blank`` is ``"zero"`` or ``"missing"``, and says what an
-empty cell of a matrix means.
+Each reader's ``note`` is told in a sentence how each file was understood.
 """
 
 import logging
-from collections.abc import Collection
 from os import PathLike
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from affinet.checks import one_of
-from affinet.data.adjacency import is_triangular, matrix_adjacency
+from affinet.data.adjacency import is_triangular, matrix_adjacency, state_direction
 from affinet.data.attendance import as_attendance
-from affinet.data.edges import Network, pair_values
-from affinet.data.headings import AFFILIATIONS, ATTENDANCES, TIES, refuse_lost_pair
-from affinet.data.labels import in_natural_order, locate, place, show, used_labels
-from affinet.data.matrices import Matrix, as_matrix, from_entries
-from affinet.data.settings import FAMILIES
-from affinet.data.validated import Adjacency, Attendance, Family
-from affinet.errors import InputError
-from affinet.io import lists
+from affinet.data.edges import Network, pairs_matrix
+from affinet.data.headings import AFFILIATIONS, ATTENDANCES, TIES
+from affinet.data.labels import in_natural_order, locate, refuse_slips, show, used_labels
+from affinet.data.matrices import TWO_MODE, Kind, Matrix, as_matrix
+from affinet.data.networks import as_hierarchy
+from affinet.data.settings import AttendanceReading, NetworkReading, Reading, TwoModeReading
+from affinet.data.validated import Adjacency, Attendance, Hierarchy
+from affinet.errors import InputError, argument
 from affinet.io.attributes import covariate_frame, node_list
-from affinet.io.grids import is_square, label_column, matrix_frame, without_row_numbers
-from affinet.io.tables import Note, read_table
+from affinet.io.formats import read_table
+from affinet.io.grids import label_column, matrix_frame
+from affinet.io.layout import is_matrix
+from affinet.io.lists import pairs_frame
+from affinet.io.tables import Note
+from affinet.settings import takes
 
 File = str | PathLike[str]
 
 _log = logging.getLogger(__name__).info
-_BLANKS = (None, "zero", "missing")
 
 
+@takes(AttendanceReading)
 def read_attendance(
-    path: File,
-    actors: File | None = None,
-    events: File | None = None,
-    *,
-    covariates: Collection[str] | None = None,
-    categorical: Collection[str] = (),
-    blank: str | None = None,
-    encoding: str | None = None,
-    note: Note = _log,
+    path: File, actors: Any = None, events: Any = None, *, note: Note = _log, **settings: Any
 ) -> Attendance:
     """An actors × events matrix or a list of (actor, event) pairs, ready for `fit_manet`.
 
-    ``actors`` and ``events`` are covariate tables. With a list, they also name those who attended
-    nothing and what nobody attended. ``covariates`` picks their columns, by default all, and
-    ``categorical`` names columns whose numbers are codes.
+    Beside a list, the covariate tables also name the actors and events that it leaves out.
     """
-    one_of("blank", blank, _BLANKS)
-    covariates = [covariates] if isinstance(covariates, str) else covariates
-    categorical = [categorical] if isinstance(categorical, str) else categorical
-    table = without_row_numbers(read_table(path, encoding, note))
-    if listed := lists.is_list(table, ATTENDANCES):
-        data = lists.pairs_frame(table, ATTENDANCES, "attendance", note)
-        labels = [in_natural_order(used_labels(data[end])) for end in ("source", "target")]
-    else:
-        data = matrix_frame(table, ATTENDANCES, "attendance", blank, note)
-        labels = [data.index, data.columns]
-    matrix = None if listed else str(path)
-    frames = [
-        covariate_frame(
-            read_table(name, encoding, note), known, matrix, covariates, categorical, note
-        )
-        if name is not None
-        else None
-        for name, known in zip((actors, events), labels, strict=True)
-    ]
+    how = AttendanceReading({"actors": actors, "events": events, **settings})
+    matrix, frames = _two_mode(path, how, how.family or "attendance", (actors, events), note)
     headings = {name for frame in frames if frame is not None for name in frame.columns}
-    for name in (*(covariates or ()), *categorical):
-        if name not in headings:
-            raise InputError(f"No covariate is headed {show(name)}. Check its spelling.")
-    return as_attendance(
-        _listed_attendance(data, labels, frames, note) if listed else data, *frames
-    )
+    if unknown := {*(how.covariates or ()), *how.categorical} - headings:
+        raise InputError(f"No covariate is headed {show(min(unknown))}. Check its spelling.")
+    return as_attendance(matrix.in_family("bernoulli")[0], *frames)
 
 
-def read_network(
-    path: File,
-    *,
-    directed: bool | None = None,
-    nodes: File | None = None,
-    family: Family | None = None,
-    blank: str | None = None,
-    encoding: str | None = None,
-    note: Note = _log,
-) -> Network | Adjacency:
-    """A square matrix or a list of ties, ready for `fit_sbm` or `fit_multilevel`.
-
-    A list needs ``directed``. ``nodes`` is a node list, which names isolates and, in a column
-    ``responded``, non-respondents.
-    """
-    one_of("blank", blank, _BLANKS)
-    one_of("family", family, (*FAMILIES, None))
-    one_of("directed", directed, (None, True, False))
-    table = without_row_numbers(read_table(path, encoding, note))
-    if is_square(table) or not lists.is_list(table, TIES):
-        frame = matrix_frame(table, TIES, family or "weighted", blank, note, square=True)
-        absent: pd.Index = pd.Index([])
-        if nodes is not None:
-            _, absent = node_list(read_table(nodes, encoding, note), frame.index, str(path), note)
-        matrix = as_matrix(frame, "")
-        if (
-            directed is None
-            and (matrix.values.data > 0).sum() > len(frame) / 2
-            and is_triangular(matrix.values)
-        ):
-            raise _needs_direction(path, "has ties on one side of its diagonal only")
-        return matrix_adjacency(matrix, directed, family, absent)
-
-    pairs = lists.pairs_frame(table, TIES, family or "weighted", note)
-    if directed is None:
-        raise _needs_direction(path, "is an edge list, which does not show its direction")
-    if nodes is None:
-        return Network(pairs, directed=directed, family=family)
-    mentioned = used_labels(pairs["source"], pairs["target"])
-    listed, absent = node_list(read_table(nodes, encoding, note), mentioned, None, note)
-    pairs.attrs["nodes"] = str(nodes)
-    return Network(pairs, directed=directed, nodes=listed, family=family, non_respondents=absent)
+@takes(TwoModeReading)
+def read_bipartite(path: File, *, note: Note = _log, **settings: Any) -> Matrix:
+    """A two-mode matrix or list with any values, ready for `fit_bipartite`."""
+    how = TwoModeReading(settings)
+    return _two_mode(path, how, how.family, (None, None), note)[0].in_family(how.family)[0]
 
 
-def read_affiliations(
-    path: File, *, encoding: str | None = None, note: Note = _log
-) -> pd.DataFrame:
+@takes(NetworkReading)
+def read_network(path: File, *, note: Note = _log, **settings: Any) -> Network | Adjacency:
+    """A square matrix, a list of ties or a graph, ready for `fit_sbm` or `fit_multilevel`."""
+    return _network(path, NetworkReading(settings), note)
+
+
+@takes(Reading)
+def read_affiliations(path: File, *, note: Note = _log, **settings: Any) -> pd.DataFrame:
     """A list of (member, group) pairs or a members × groups matrix, for `fit_multilevel`."""
-    table = without_row_numbers(read_table(path, encoding, note))
-    if lists.is_list(table, AFFILIATIONS):
-        return lists.pairs_frame(table, AFFILIATIONS, "affiliation", note)
-    return matrix_frame(table, AFFILIATIONS, "affiliation", None, note)
+    return _affiliations(path, Reading(settings), note)
 
 
-def read_blocks(
-    path: File, levels: list[pd.Index], encoding: str | None, note: Note
-) -> list[pd.Series]:
+def read_levels(networks: Any, affiliations: Any, settings: list[Any], note: Note) -> Hierarchy:
+    """All the files of a chain of levels, each network with its own `NetworkReading`."""
+    hows, used = [NetworkReading(each) for each in settings], set[str]()
+    common = Reading(
+        {name: settings[0].get(name) for name in Reading.declared() if name != "blank"}
+    )
+    for how in [*hows, common] if affiliations else []:
+        how.shared = used
+    levels = [_network(*each, note) for each in zip(networks, hows, strict=True)]
+    links = [_affiliations(path, common, note) for path in affiliations]
+    if affiliations and (unused := set(sum(common.columns, common.value)) - used):
+        raise InputError(f"No list has the column {show(min(unused))}. Check its spelling.")
+    names = [str(how.nodes or path) for path, how in zip(networks, hows, strict=True)]
+    return as_hierarchy(levels, links, names=names)
+
+
+def read_blocks(path: File, levels: list[pd.Index], encoding: Any, note: Note) -> list[pd.Series]:
     """Each level's blocks by node, from the columns of a ``memberships.csv``."""
-    table = read_table(path, encoding, note)
+    table = read_table(path, Reading({"encoding": encoding, "comments": False}), note, labels=())
     node, block, level = (table.find({name}) for name in ("node", "block", "level"))
-    if node is None or block is None or (level is None and len(levels) > 1):
+    if not node or not block or (not level and len(levels) > 1):
         raise InputError(f"{path} needs the columns level, node and block, as in memberships.csv.")
     partitions = []
     for number, nodes in enumerate(levels):
-        rows = table if level is None else table.where(table.column(level) == str(number))
-        labels = label_column(rows, node)
+        rows = table.where(np.asarray(table.column(level[0]) == str(number))) if level else table
+        labels = label_column(rows, node[0])
         # Undo the apostrophe that keeps a label such as =x from being a formula.
         labels = labels.where(labels.isin(nodes), labels.map(lambda text: text.removeprefix("'")))
         locate(pd.Series(labels, rows.lines), nodes, str(path), f"the nodes of level {number}")
-        partitions.append(rows.column(block).set_axis(labels).reindex(nodes))
+        partitions.append(rows.column(block[0]).set_axis(labels).reindex(nodes))
     return partitions
 
 
-def _needs_direction(path: File, reason: str) -> InputError:
-    return InputError(
-        f"{path} {reason}. State it with --direction directed or --direction undirected "
-        "(in Python or the workflow, set directed)."
-    )
+def _network(path: File, how: NetworkReading, note: Note) -> Network | Adjacency:
+    table, absent = read_table(path, how, note, n_modes=1), pd.Index([])
+    if table.comments and table.comments[0].startswith("bip "):
+        raise InputError(f"{path} has two modes. {TWO_MODE}")
+    if matrix := is_matrix(table, TIES, how):
+        frame = matrix_frame(table, TIES, how.family, how, note)
+        nodes = frame.index
+    else:
+        frame, nodes = pairs_frame(table, TIES, how, note), next(iter(table.modes), None)
+    if how.nodes is not None:
+        named = used_labels(frame["source"], frame["target"]) if nodes is None else nodes
+        listed, absent = node_list(read_table(how.nodes, how, note, labels=named), named, note)
+        if matrix:
+            locate(listed, nodes, str(how.nodes), f"the labels of {path}")
+        nodes, frame.attrs["nodes"] = listed, str(how.nodes)
+    directed = table.directed if how.directed is None else how.directed
+    if matrix:
+        values = as_matrix(frame, "")
+        if directed is None and values.values.nnz > len(frame) / 2 and is_triangular(values.values):
+            raise InputError(f"{path} has ties on one side of its diagonal. {state_direction()}")
+        return matrix_adjacency(values, directed, how.family, absent)
+    if directed is None:
+        raise InputError(f"{path} does not show its direction. {state_direction()}")
+    if directed and table.directed is False:
+        frame = pd.concat([frame, frame.rename(columns={"source": "target", "target": "source"})])
+    return Network(frame, directed=directed, nodes=nodes, family=how.family, non_respondents=absent)
 
 
-def _listed_attendance(
-    pairs: pd.DataFrame, labels: list[pd.Index], tables: list[pd.DataFrame | None], note: Note
-) -> Matrix:
-    """A pair that is not listed did not attend. An actor listed alone attended nothing."""
-    source = pairs.attrs["source"]
-    actors, events = (
-        known if table is None else in_natural_order(table.index)
-        for known, table in zip(labels, tables, strict=True)
-    )
-    if actors.empty or events.empty:
-        raise InputError(f"{source} has headings but no pairs. Add the data.")
-    refuse_lost_pair(pairs, actors, events)
-    among = [f"the labels of {'' if each is None else each.attrs['source']}" for each in tables]
-    attended = pairs["target"].notna().to_numpy()
-    rows = locate(pairs["source"], actors, source, among[0])[attended]
-    pairs = pairs[attended]
-    columns = locate(pairs["target"], events, source, among[1])
-    values = pair_values(pairs, "attendance")
+def _affiliations(path: File, how: Reading, note: Note) -> pd.DataFrame:
+    table = read_table(path, how, note, n_modes=2)
+    if is_matrix(table, AFFILIATIONS, how):
+        return matrix_frame(table, AFFILIATIONS, "affiliation", how, note)
+    return pairs_frame(table, AFFILIATIONS, how, note)
 
-    cells = pd.DataFrame({"row": rows, "column": columns, "value": values})
-    repeated = cells.duplicated(["row", "column"]).to_numpy()
-    if repeated.any():
-        if (conflicts := repeated & ~cells.duplicated().to_numpy()).any():
-            where = place(source, pairs.index, int(conflicts.argmax()))
-            raise InputError(f"{where}: this pair is listed above with another value. Keep one.")
-        note(f"{source}: {repeated.sum():,} repeated pairs merged.")
-    keep = ~repeated & (values != 0)
-    matrix = from_entries(values[keep], rows[keep], columns[keep], (len(actors), len(events)))
-    return Matrix(matrix, actors, events, source)
+
+def _two_mode(
+    path: File, how: Any, kind: Kind | None, files: Any, note: Note
+) -> tuple[Matrix, Any]:
+    """The matrix, and the tables in ``files`` that describe its rows and its columns."""
+    table = read_table(path, how, note, n_modes=2)
+    if matrix := is_matrix(table, ATTENDANCES, how):
+        data = matrix_frame(table, ATTENDANCES, kind, how, note)
+        modes = [data.index, data.columns]
+    else:
+        data = pairs_frame(table, ATTENDANCES, how, note)
+        modes = list(table.modes) or [used_labels(data[end]) for end in data.columns[:2]]
+    frames = [
+        file and covariate_frame(read_table(file, how, note, labels=labels), labels, how, note)
+        for file, labels in zip(files, modes, strict=True)
+    ]
+    if matrix:
+        return as_matrix(data, ""), frames
+    for side, frame in enumerate(frames):
+        if frame is None and not table.modes:
+            refuse_slips([data.iloc[:, side]], modes[side], str(path))
+        modes[side] = in_natural_order(modes[side] if frame is None else frame.index)
+    if modes[0].empty or modes[1].empty:
+        raise InputError(f"{path} has headings but no pairs. Add the data.")
+    if how.present and "weight" not in data:
+        raise InputError(
+            f"{path} has no column of values for the codes. Pick one with {argument('value')}."
+        )
+    among = [f"the labels of {file}" for file in files]
+    return pairs_matrix(data, modes, kind, among, unlisted=np.nan if how.absent else 0), frames

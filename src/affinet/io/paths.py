@@ -5,7 +5,7 @@ from pathlib import Path
 
 
 def split_sheet(name: str) -> tuple[Path, str | None]:
-    """The file and the sheet that ``book.xlsx#Sheet`` names."""
-    if named := re.fullmatch(r"(.+\.xls[xm])#(.+)", name, re.IGNORECASE):
+    """The file and its part that ``book.xlsx#Sheet`` or ``archive.zip#member`` names."""
+    if named := re.fullmatch(r"(.+\.(?:xls[xmb]?|ods|zip))#(.+)", name, re.IGNORECASE):
         return Path(named[1]), named[2]
     return Path(name), None

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from affinet.data.labels import show
-from affinet.errors import InputError
+from affinet.data.settings import Reading
+from affinet.errors import InputError, argument
 from affinet.io.tables import Table
 
 MISSING = {"", "na", "n/a", "nan", "<na>", "null", "#n/a", "#nv", "."}
@@ -20,6 +21,7 @@ _WORDS = {
 }
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.ASCII)
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_AMBIGUOUS = "could have a decimal or a thousands mark. Drop the mark, or add a decimal place."
 
 
 def parse(text: str) -> float | None:
@@ -28,48 +30,46 @@ def parse(text: str) -> float | None:
     return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else _WORDS.get(text)
 
 
-def used_texts(table: Table, codes: np.ndarray) -> dict[int, str]:
-    """The distinct texts among some cells, by code."""
-    used = np.zeros(len(table.texts), dtype=bool)
-    used[codes] = True
-    return dict(zip(np.flatnonzero(used).tolist(), table.texts[used].tolist(), strict=True))
+def is_number(text: str) -> bool:
+    return parse(text) is not None
 
 
-def numbers(table: Table, columns: Sequence[int], advice: str, binary: bool = False) -> np.ndarray:
+def is_mark(text: str) -> bool:
+    """Whether a cell is 0, 1 or missing."""
+    return parse(text) in (0, 1) or text.casefold() in MISSING
+
+
+def numbers(table: Table, columns: Sequence[int], advice: str, how: Reading) -> np.ndarray:
     """The values in some columns. ``advice`` follows the complaint about a cell of text."""
-    codes = table.codes[:, columns]
-    texts = used_texts(table, codes)
-    values = {code: parse(text) for code, text in texts.items()}
-
-    def refuse(faulty: list[int], problem: str) -> None:
-        if faulty:
-            row, column = np.unravel_index(np.isin(codes, faulty).argmax(), codes.shape)
-            text = show(texts[codes[row, column]])
-            raise InputError(f"{table.cell(int(row), columns[int(column)])}: {text} {problem}")
-
-    refuse([code for code, value in values.items() if value is None], f"is not a number. {advice}")
-    if not binary:
-        refuse(
-            _ambiguous(texts, table.separator),
-            "could have a decimal mark or a thousands separator. Write thousands without one, "
-            "or decimals with one more digit.",
-        )
-    by_code = np.zeros(len(table.texts))
-    by_code[list(values)] = list(values.values())
+    codes, used = table.codes[:, columns], np.flatnonzero(table.used(columns))
+    texts = table.texts[used].tolist()
+    by_code = np.full(len(table.texts), np.nan)
+    values = [_decoded(text, how) if how.present else parse(text) for text in texts]
+    if how.present and 1 not in values:
+        raise InputError(f"{table.source}: no value matches {argument('present', how.present)}.")
+    if how.present and not how.absent:
+        by_code[0] = 0
+    faults = {at: f"is not a number. {advice}" for at, value in enumerate(values) if value is None}
+    if not faults and how.family != "bernoulli":
+        faults = dict.fromkeys(_ambiguous(texts, table.separator), _AMBIGUOUS)
+    if faults:
+        row, at = np.argwhere(np.isin(codes, used[list(faults)]))[0]
+        text = show(table.texts[codes[row, at]])
+        raise table.error(row, columns[at], f"{text} {next(iter(faults.values()))}")
+    by_code[used] = values
     return by_code[codes]
 
 
-def _ambiguous(texts: dict[int, str], separator: str) -> list[int]:
+def _decoded(text: str, how: Reading) -> float:
+    for value, names in (1, how.present), (0, how.absent):
+        if text in names or (is_number(text) and parse(text) in map(parse, names)):
+            return value
+    return math.nan if how.absent or text.casefold() in MISSING else 0
+
+
+def _ambiguous(texts: list[str], separator: str) -> list[int]:
     """Cells such as 1,234, unless other cells or the file's dialect settle the decimal mark."""
-    marked = {
-        mark: {code: text for code, text in texts.items() if mark in text and text != "."}
-        for mark in ".,"
-    }
-    settled = [mark for mark in ".," if not all(map(_THOUSANDS.fullmatch, marked[mark].values()))]
-    decimal = settled or ["," if separator == ";" else "."]
-    return [
-        code
-        for mark in ".,"
-        for code, text in marked[mark].items()
-        if [mark] != decimal and _THOUSANDS.fullmatch(text)
-    ]
+    doubtful = {at: text[-4] for at, text in enumerate(texts) if _THOUSANDS.fullmatch(text)}
+    clear = "".join(text for at, text in enumerate(texts) if at not in doubtful and text != ".")
+    decimal = [mark for mark in ".," if mark in clear] or ["," if separator == ";" else "."]
+    return [at for at, mark in doubtful.items() if [mark] != decimal]

@@ -93,7 +93,7 @@ def test_a_method_that_fails_everywhere_fails_the_run(reference, tmp_path):
     assert (
         "removed 24 fits" in replay(project, "- -m affinet.study.prune results/toy --failed").stdout
     )
-    assert [job["rule"] for job in project.pending()].count("fit") == 2
+    assert not list(tmp_path.glob("results/toy/batches/*/fits/*.receipt"))
     for outdated in "summary.csv", "summary.html", "figures":
         assert not (tmp_path / "results/toy" / outdated).exists()
 

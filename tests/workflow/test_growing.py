@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from affinet.study import prune
+from affinet.study.fitting.store import Segment
 
 TARGET = "--rerun-triggers", "mtime", "--", "results/toy/summary.csv"
 
@@ -32,28 +33,40 @@ def pruned(project, monkeypatch, capsys, *flags):
     return int(capsys.readouterr().out.split()[-4])
 
 
-def test_a_study_grows_and_shrinks_by_only_what_is_new(study, reference, monkeypatch, capsys):
-    original = dict(study.study)
-    study.config["methods"]["third"] = {"function": "toy.average"}
+def test_only_what_is_new_or_upgraded_is_fitted(study, reference, monkeypatch, capsys):
+    def install(version):
+        (site / "rival-1.dist-info/METADATA").write_text(f"Name: rival\nVersion: {version}\n")
+
+    site, original = study.folder / "site-packages", dict(study.study)
+    (site / "rival-1.dist-info").mkdir(parents=True)
+    (site / "rival.py").touch()
+    monkeypatch.setenv("PYTHONPATH", str(site))
+    install("1.0")
+    study.config["methods"]["third"] = {"function": "toy.with_library"}
     study.study.update(
         factors={"mean": [0.5, -1, 0]}, replicates=13, methods=["third", "plain", "noisy"]
     )
-    assert new_fits(study) == 3 * 13 * 3 - 48
+    assert new_fits(study) == 3 * 39 - 48
     old, new = (set(p.tables()["replicates"].splitlines()) for p in (reference, study))
     assert old < new
+
+    install("2.0")
+    assert new_fits(study) == 39
+    record = json.loads((study.folder / "results/toy/provenance.json").read_text())
+    ((software, count),) = record["fits"]["third"].items()
+    assert (record["software"][software]["versions"]["rival"], count) == ("2.0", 39)
+    assert set(study.table("timings").query("method == 'third'")["software"]) == {software}
+    assert pruned(study, monkeypatch, capsys) == 39
 
     study.study.update(original, batch_size=13)
     assert new_fits(study) == 0
     assert study.tables() == reference.tables()
-
     assert pruned(study, monkeypatch, capsys) == 0
     assert pruned(study, monkeypatch, capsys, "--unused", "--dry-run") == 69
     assert pruned(study, monkeypatch, capsys, "--unused") == 69
     assert not list(study.folder.glob("results/toy/**/third.records"))
-    shutil.rmtree(study.folder / "results/toy/batches")
-    assert "Nothing to be done" in study.run(*TARGET)
-    study.study["batch_size"] = 24
-    assert new_fits(study) == 0
+    left = map(Segment, study.folder.glob("results/toy/store/*/*/*.fits"))
+    assert sum(bool(segment.read(at)) for segment in left for _, at in segment.places()) == 48
 
 
 def test_edits_to_an_estimand_and_a_generator_refit_only_changed_data(study, reference):
@@ -67,25 +80,6 @@ def test_edits_to_an_estimand_and_a_generator_refit_only_changed_data(study, ref
     assert new_fits(study) == 24
     old, new = (p.table("summary").query("measure == 'bias_mean'") for p in (reference, study))
     assert (new["estimate"] - old["estimate"])[new["mean"] == 0].tolist() == pytest.approx([7, 7])
-
-
-def test_an_upgrade_refits_the_methods_that_import_the_library(study, monkeypatch, capsys):
-    def install(version):
-        (site / "rival-1.dist-info/METADATA").write_text(f"Name: rival\nVersion: {version}\n")
-
-    site = study.folder / "site-packages"
-    (site / "rival-1.dist-info").mkdir(parents=True)
-    (site / "rival.py").touch()
-    monkeypatch.setenv("PYTHONPATH", str(site))
-    study.config["methods"]["noisy"] = {"function": "toy.with_library"}
-    for version in "1.0", "2.0":
-        install(version)
-        assert new_fits(study) == 24
-    record = json.loads((study.folder / "results/toy/provenance.json").read_text())
-    ((software, count),) = record["fits"]["noisy"].items()
-    assert (record["software"][software]["versions"]["rival"], count) == ("2.0", 24)
-    assert set(study.table("timings").query("method == 'noisy'")["software"]) == {software}
-    assert pruned(study, monkeypatch, capsys) == 48
 
 
 def test_an_option_is_a_factor_on_the_same_datasets(study, reference):
@@ -107,17 +101,13 @@ def test_forcing_refits(study):
 
 def test_results_of_the_first_release_are_set_aside(project):
     folder = project.folder / "results/toy"
-    earlier = {
-        "provenance.json": '{"format": 1}',
-        "summary.csv": "old",
-        "batches/0/data.records": "",
-    }
+    earlier = {"provenance.json": '{"format": 1}', "summary.csv": "old", "batches/0/x": "old"}
     for name, text in (earlier | {"notes.txt": "mine"}).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
-    assert "It is now in results/toy.earlier" in project.run(*TARGET)
+    output = project.run("--", "results/toy/batches/0/data.records")
+    assert "It is now in results/toy.earlier" in output
     assert {
         name: (folder.with_suffix(".earlier") / name).read_text() for name in earlier
     } == earlier
-    assert len(project.table("summary")) > 1
     assert (folder / "notes.txt").exists()

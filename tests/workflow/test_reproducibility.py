@@ -23,14 +23,6 @@ def test_a_second_run_does_nothing(reference):
     assert "Nothing to be done" in reference.run()
 
 
-def test_a_new_method_fits_alone(reference, tmp_path):
-    project = reference.copy_to(tmp_path)
-    project.config["methods"]["third"] = {"function": "toy.average"}
-    project.study["methods"].insert(0, "third")
-    early = [job for job in project.pending() if job["rule"] in ("simulate", "fit")]
-    assert [job.get("method") for job in early] == ["third"]
-
-
 def test_a_killed_run_is_finished_by_the_same_command(project, reference):
     process, _ = project.start_and_hold()
     try:

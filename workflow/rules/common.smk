@@ -158,7 +158,12 @@ def results_of(target):
     studies = PLAN.of_target(target)
     for line in (line for study in studies for line in left_out(study)):
         logger.warning(line)
-    drawn = [study.name for study in studies if study.figures]
+    # A study that no longer has figures must lose its old ones.
+    drawn = [
+        study.name
+        for study in studies
+        if study.figures or path_of(rules.plot.output.figures, study=study.name).exists()
+    ]
     table = path_of(rules.reproduce.output.table, reproduction=REPRODUCTIONS[target])
     compared = [REPRODUCTIONS[target]] if studies and (published(target) or table.exists()) else []
     tables = [*rules.collect.output, *rules.summarize.output, *rules.tabulate.output]

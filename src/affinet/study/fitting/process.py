@@ -42,20 +42,22 @@ class Ended(Exception):
 class Process:
     """Runs ``command REQUESTS ANSWERS``, with all that it prints going to ``output``."""
 
-    def __init__(self, command: list[str], output: IO[Any] | None) -> None:
+    def __init__(self, command: list[str], output: IO[Any] | None, litters: bool) -> None:
+        """``litters`` says to keep its temporary files where they go when it is killed."""
         self._folder = tempfile.TemporaryDirectory(prefix="affinet-", ignore_cleanup_errors=True)
         pipes = [Path(self._folder.name, name) for name in ("requests", "answers")]
         for pipe in pipes:
             os.mkfifo(pipe)
         # Holding both ends, we never wait for the other side to open one.
         self._requests, self._answers = (os.open(p, os.O_RDWR | os.O_NONBLOCK) for p in pipes)
+        scratch = {"TMPDIR": self._folder.name} if litters else {}
         self._child = subprocess.Popen(
             ["sh", "-c", _GUARD, self._folder.name, *command, *pipes],
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,
             # Sets of text are then in the same order in every worker.
-            env={"PYTHONHASHSEED": "0", **os.environ, "TMPDIR": self._folder.name},
+            env={"PYTHONHASHSEED": "0", **os.environ, **scratch},
             start_new_session=True,
         )
         self.megabytes = 0.0

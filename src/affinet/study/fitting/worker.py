@@ -103,7 +103,8 @@ class Worker:
         method, began = self._method, time.monotonic()
         script = str(method.script_path) if method.script else ""
         arguments = [script] if method.in_r else [method.function, script]
-        process = self._process = Process(method.guest_command("serve") + arguments, self._output)
+        command = method.guest_command("serve") + arguments
+        process = self._process = Process(command, self._output, litters=method.in_r)
         self.fits_since_start = 0
 
         def check() -> None:

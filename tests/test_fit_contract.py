@@ -49,6 +49,12 @@ KINDS = {
     "one level": lambda: affinet.fit_multilevel([nx.karate_club_graph()], [], family="bernoulli"),
     "two levels": two_levels,
     "three levels": three_levels,
+    "corrected weights": lambda: affinet.fit_sbm(nx.les_miserables_graph(), degree_correction=True),
+    "two-mode": lambda: affinet.fit_bipartite(nx.davis_southern_women_graph(), (2, 3)),
+    "two-mode values": lambda: affinet.fit_bipartite(
+        pd.DataFrame([[-1, 2.5, np.nan], [0, 3, 1]] * 3, columns=[3, MARKUP, 0.5]),
+        degree_correction=True,
+    ),
 }
 
 
@@ -129,6 +135,12 @@ def test_simulated_data_are_laid_out_as_the_data_and_can_be_fitted(fit):
         for name in "actor_covariates", "event_covariates":
             if coded := getattr(fit.data, name):
                 np.testing.assert_allclose(getattr(again.data, name).values, coded.values)
+        return
+    if isinstance(fit, affinet.BipartiteFit):
+        again = affinet.fit_bipartite(new.network).network
+        for name in "rows", "columns", "unobserved", "family":
+            assert_same(getattr(again, name), getattr(fit.network, name))
+        assert not (again.ties * again.unobserved).nnz
         return
     if isinstance(fit, affinet.SBMFit):
         again = affinet.fit_sbm(new.networks[0])

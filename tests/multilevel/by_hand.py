@@ -5,7 +5,8 @@ import pandas as pd
 from scipy import sparse
 
 import affinet
-from affinet.blockmodel.bipartite import BipartiteFit, Side
+from affinet.blockmodel.bipartite import BipartiteFit
+from affinet.blockmodel.level import Side
 from affinet.data.networks import as_hierarchy
 from affinet.data.two_mode import as_two_mode
 from tests.multilevel import dense
@@ -98,5 +99,5 @@ def expected_ties(fit, senders=None, receivers=None):
     if not isinstance(fit, BipartiteFit):
         np.fill_diagonal(rates, 0)
     if fit.degree_corrected and fit.network.family != "poisson":
-        return rates / np.cbrt(1 + rates**3)
+        return rates / (1 + rates**6) ** (1 / 6)
     return rates

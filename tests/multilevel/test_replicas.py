@@ -9,7 +9,9 @@ from scipy import sparse, stats
 
 import affinet
 from affinet.blockmodel import drawing
+from affinet.blockmodel.propensities import Propensities
 from affinet.blockmodel.replicas import simulate_like
+from affinet.blockmodel.ties import draw_ties
 from affinet.blockmodel.values import ValueScale, normal_scores
 from tests.multilevel.by_hand import dyads_of, expected_ties, random_fit
 from tests.multilevel.cases import planted
@@ -29,6 +31,7 @@ def test_each_dyad_is_drawn_at_its_own_mean(shape, family, corrected, monkeypatc
     monkeypatch.setattr(drawing, "_EVENTS_PER_ROUND", 2000)
     fit = random_fit(1, shape, family, corrected, n_blocks=4, size=120)
     once, seen = dyads_of(fit)
+    monkeypatch.setattr(Propensities, "draw", lambda law, rng: law._fitted)
     means, draws = [], []
     for seed in range(12):
         new = fit.simulate(seed, keep_blocks=True)
@@ -48,21 +51,19 @@ def test_each_dyad_is_drawn_at_its_own_mean(shape, family, corrected, monkeypatc
     assert np.all(abs(errors) <= 4 * np.sqrt(np.bincount(band, variances)))
 
 
-def test_fresh_blocks_keep_their_own_range_of_degrees():
-    (level,) = random_fit(0, "undirected", "poisson", True, n_blocks=2, size=400).levels
-    blocks = np.arange(400) % 2
-    theta = np.where(blocks == 0, 1, np.tile([1e-9, 1e-9, 2, 2], 100))
-    level = replace(
-        level,
-        memberships=sparse.csr_array(np.eye(2)[blocks]),
-        connectivity_matrix=np.full((2, 2), 0.2),
-        propensities=(theta, theta),
-    )
-    new = simulate_like([level], (), np.random.default_rng(0))
-    isolated = np.diff(new.complete[0].indptr) == 0
-    assert abs(affinet.ari(new.blocks[0], blocks)) < 0.05
-    assert not isolated[new.blocks[0] == 0].any()
-    assert isolated[new.blocks[0] == 1].mean() == pytest.approx(0.5, abs=0.04)
+@pytest.mark.parametrize("keep_blocks", [True, False])
+def test_each_block_keeps_the_spread_of_its_degrees(keep_blocks):
+    """Ties drawn at the fitted propensities would have the degrees' noise twice."""
+    rng, blocks = np.random.default_rng(0), np.arange(2000) % 2
+    theta = np.where(blocks == 0, 1, rng.lognormal(-0.32, 0.8, 2000))
+    ties = draw_ties(blocks, planted(0.008, 0.001, 2), False, "bernoulli", rng, (theta, theta))
+    fit = affinet.fit_sbm(ties, 2, "icl", start=blocks, degree_correction=True)
+    new = fit.simulate(keep_blocks=keep_blocks)
+    assert (affinet.ari(new.blocks[0], fit.blocks) > 0.8) == keep_blocks
+    degrees, drawn = np.diff(ties.indptr), np.diff(new.complete[0].indptr)
+    for block in 0, 1:
+        spread = degrees[fit.blocks == block].std()
+        assert drawn[new.blocks[0] == block].std() == pytest.approx(spread, rel=0.12)
 
 
 @pytest.mark.parametrize("concentration", [0.5, 4, np.inf])

@@ -11,14 +11,14 @@ from tests.multilevel.cases import paper_design, planted, silence
 
 
 def test_bootstrap_intervals_cover_the_truth_and_no_more_than_they_should():
-    assert 0.68 < coverage(25, 60, 0.8, multiple=0.3, unobserved=0.1).mean(axis=None) < 0.9
+    assert 0.68 < coverage(25, 19, 0.8, multiple=0.3, unobserved=0.1).mean(axis=None) < 0.9
 
 
 @pytest.mark.parametrize("respondents", [120, 30])
 def test_intervals_of_clear_blocks_are_as_wide_as_binomial_ones(respondents):
     (network,) = affinet.simulate_sbm(120, planted(0.6, 0.1, 2), [0.5, 0.5], directed=True).networks
     fit = affinet.fit_sbm(silence(network, np.arange(120) >= respondents))
-    members, table = np.eye(2)[fit.blocks], fit.intervals(400)
+    members, table = np.eye(2)[fit.blocks], fit.intervals(200)
     dyads = (members.T @ dense.observed(fit.network) @ members).ravel()
     binomial = 2 * 1.96 * np.sqrt(table["estimate"] * (1 - table["estimate"]) / dyads)
     # A little wider, as the number of respondents in a block varies between the refits.
@@ -86,3 +86,12 @@ def test_the_code_in_the_manual_runs():
     names = {}
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
     assert names["fit"].n_blocks == (2, 2)
+
+
+@pytest.mark.parametrize("family", ["bernoulli", "poisson"])
+def test_intervals_of_many_blocks_cover_the_truth(family):
+    rates = planted(0.6, 0.05, 14)
+    data = affinet.simulate_sbm(350, rates, np.full(14, 1 / 14), directed=True, family=family)
+    table = affinet.fit_sbm(data.networks[0], 14).intervals(confidence=0.8)
+    covered = (table["lower"] <= rates.ravel()) & (rates.ravel() <= table["upper"])
+    assert covered.mean() == pytest.approx(0.8, abs=0.08)

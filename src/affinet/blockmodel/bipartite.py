@@ -10,9 +10,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+import affinet
 from affinet.blockmodel import printing, saving, tables
-from affinet.blockmodel.block_fit import BlockFit, Seed
-from affinet.blockmodel.node_blocks import NodeBlocks
+from affinet.blockmodel.block_fit import BlockFit, Refit, Seed
+from affinet.blockmodel.bootstrap import TwoModeReplicate
+from affinet.blockmodel.intervals import Parameter
+from affinet.blockmodel.level import Side
 from affinet.blockmodel.prediction import Predictor
 from affinet.blockmodel.replicas import SimulatedTwoMode, simulate_two_mode
 from affinet.blockmodel.tie_model import TieModel
@@ -21,33 +24,6 @@ from affinet.data.validated import TwoMode
 from affinet.io.saved_data import read_two_mode, two_mode_record
 from affinet.io.storage import Record
 from affinet.result import Section
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Side(NodeBlocks):
-    """The rows or the columns. ``connectivity_matrix`` is own blocks × the other side's."""
-
-    labels: pd.Index
-    memberships: sparse.csr_array
-    connectivity_matrix: np.ndarray
-    merges: np.ndarray
-    propensities: np.ndarray | None = None
-
-    @property
-    def nodes(self) -> pd.Index:
-        return self.labels
-
-    @property
-    def hierarchy(self) -> np.ndarray:
-        return self.merges
-
-    @cached_property
-    def connectivity(self) -> pd.DataFrame:
-        """α, from this side's blocks to the other side's."""
-        return pd.DataFrame(self.connectivity_matrix, self._index()).rename_axis(columns="to_block")
-
-    def __repr__(self) -> str:
-        return f"{len(self.nodes):,} nodes; {self._describe_blocks()}"
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -126,10 +102,14 @@ class BipartiteFit(BlockFit, Predictor):
     def _replicate(self, rng: np.random.Generator) -> Sequence[sparse.csr_array]:
         return [self.simulate(rng, keep_blocks=True).network.ties]
 
-    def _search_again(self, **keywords: Any) -> BlockFit:
-        from affinet.blockmodel import fit  # It imports this module.
+    def _parameters(self) -> list[Parameter]:
+        return [Parameter.connectivity(0, self.tie_model, self.observed_dyads)]
 
-        return fit.fit_bipartite(self.network, **keywords)
+    def _refit(self, parameters: Sequence[Parameter]) -> Refit:
+        return TwoModeReplicate(self.tie_model, self.levels, parameters[0], self.criterion)
+
+    def _search_again(self, **keywords: Any) -> BlockFit:
+        return affinet.fit_bipartite(self.network, **keywords)
 
     def _headlines(self) -> Iterator[str]:
         yield "Latent block model"

@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
@@ -11,11 +11,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from affinet._numerics.threads import serial_blas
 from affinet.blockmodel import checking, printing, stability
+from affinet.blockmodel.intervals import Parameter, bootstrapped, of_values
 from affinet.blockmodel.node_blocks import NodeBlocks
 from affinet.blockmodel.settings import MAX_BLOCKS
 from affinet.blockmodel.tie_model import TieModel
-from affinet.checks import generator, whole_number
+from affinet.checks import fraction, generator, thread_count, whole_number
 from affinet.errors import InputError
 from affinet.predictive import Check
 from affinet.result import Fit, Section
@@ -23,7 +25,11 @@ from affinet.result import Fit, Section
 # With the names that are printed.
 CRITERIA = {"evidence": "Evidence", "icl": "ICL", "bic": "BIC"}
 
+# Blocks on a level, beyond which hundreds of refits take too long.
+_MOST_REFITTED = {"evidence": 12, "icl": 64, "bic": 64}
+
 Seed = int | np.random.Generator
+Refit = Callable[[np.random.Generator], Sequence[np.ndarray]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +82,14 @@ class BlockFit(Fit):
         """Each network's observed ties, drawn anew among the fitted nodes."""
 
     @abstractmethod
+    def _parameters(self) -> list[Parameter]:
+        """Those that get intervals, level by level."""
+
+    @abstractmethod
+    def _refit(self, parameters: Sequence[Parameter]) -> Refit:
+        """What draws and fits one replicate of the bootstrap."""
+
+    @abstractmethod
     def _search_again(self, **keywords: Any) -> "BlockFit":
         """A fit of the same data."""
 
@@ -122,11 +136,48 @@ class BlockFit(Fit):
         places = np.bincount(blocks, self.levels[level].blocks, n_blocks) / sizes.clip(1)
         return np.argsort(np.lexsort((places, sizes == 0)))[blocks]
 
+    def intervals(
+        self,
+        replicates: int = 200,
+        confidence: float = 0.95,
+        seed: Seed = 0,
+        threads: int | None = None,
+    ) -> pd.DataFrame:
+        """Intervals for connectivity (α), mixing (γ) and the median values of weighted ties.
+
+        Those for α and γ come from the parametric bootstrap. With many blocks (over 12 by the
+        evidence, or 64) they take the blocks as known, as those for values always do.
+        """
+        tail = (1 - fraction("confidence", confidence)) / 2
+        if tail == 0:
+            raise InputError("confidence must be below 1.")
+        # With fewer refits, even the most extreme ones would lie inside the interval.
+        replicates = whole_number("replicates", replicates, math.ceil(1 / tail - 1.000001))
+        rng, threads, parameters = generator(seed), thread_count(threads), self._parameters()
+        tails = np.array([tail, 1 - tail])
+        if max(level.n_blocks for level in self.levels) > _MOST_REFITTED[self.criterion]:
+            found = [each.table(each.jeffreys(tails)) for each in parameters]
+        else:
+            refit, streams = self._refit(parameters), rng.spawn(replicates)
+            # A refit of a small network is mostly Python, which threads would only slow down.
+            is_large = sum(model.network.ties.nnz for model in self.tie_models) > 20_000
+            with serial_blas():
+                found = [
+                    *bootstrapped(parameters, refit, streams, tails, threads if is_large else 1)
+                ]
+        found += [
+            of_values(each.level, model, each.observations, tails)
+            for each in parameters
+            if each.name == "connectivity"
+            and (model := self.tie_models[each.level]).value_locations is not None
+        ]
+        return pd.concat(found, ignore_index=True)
+
     def check(self, replicates: int | None = None, seed: Seed = 0) -> Check:
         """Degrees, clustering, reciprocity and values, against networks drawn from the fit.
 
         Nodes keep their memberships and propensities. By default there are 200 replicates, and
-        as few as 20 of a large network. ``affinet.plots.plot_check`` draws the result.
+        as few as 40 of a large network. ``affinet.plots.plot_check`` draws the result.
         """
         rng = generator(seed)
         return checking.check(self.tie_models, lambda: self._replicate(rng), replicates, rng)

@@ -1,119 +1,91 @@
-"""Parametric-bootstrap intervals for α and γ, at the fitted block counts."""
+"""One replicate of the parametric bootstrap: new data, fitted at the same block counts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
-from affinet._numerics.threads import map_threads
-from affinet.blockmodel.criteria import CRITERIA
-from affinet.blockmodel.estimates import levels_of
-from affinet.blockmodel.level import LEAST_EVIDENCE, Level
-from affinet.blockmodel.replicas import simulate_like
-from affinet.blockmodel.search.analysis import Analysis
+from affinet.blockmodel.criteria import CRITERIA, Solution
+from affinet.blockmodel.estimates import levels_of, sides_of
+from affinet.blockmodel.intervals import Parameter
+from affinet.blockmodel.level import Level
+from affinet.blockmodel.node_blocks import NodeBlocks
+from affinet.blockmodel.partition import Partition
+from affinet.blockmodel.replicas import simulate_like, simulate_two_mode
+from affinet.blockmodel.search.analysis import Analysis, refit
 from affinet.blockmodel.search.effort import Effort
-from affinet.data.validated import Hierarchy
+from affinet.blockmodel.tie_model import TieModel
+from affinet.data.validated import Hierarchy, TwoMode
 
 
-def intervals(
-    levels: Sequence[Level],
-    affiliations: tuple[sparse.csr_array, ...],
-    criterion: str,
-    replicates: int,
-    confidence: float,
-    rng: np.random.Generator,
-    threads: int,
-) -> pd.DataFrame:
-    """Percentile intervals, moved to correct the bias that the refits show."""
-    source = list(_off_the_boundary(levels, affiliations))
-    draws = np.array(
-        map_threads(
-            lambda stream: _refit(source, affiliations, criterion, stream),
-            rng.spawn(replicates),
-            threads,
+class ChainReplicate:
+    """Called with a generator, it gives the refit's matrices in the order of ``parameters``."""
+
+    def __init__(
+        self,
+        levels: Sequence[Level],
+        affiliations: tuple[sparse.csr_array, ...],
+        parameters: Sequence[Parameter],
+        criterion: str,
+    ) -> None:
+        self.affiliations, self.parameters, self.criterion = affiliations, parameters, criterion
+        self.levels = list(levels)
+        for each in parameters:
+            changed: dict = {f"{each.name}_matrix": each.off_the_boundary()}
+            self.levels[each.level] = replace(self.levels[each.level], **changed)
+
+    def __call__(self, rng: np.random.Generator) -> list[np.ndarray]:
+        data = simulate_like(self.levels, self.affiliations, rng, redraw_respondents=True)
+        corrections = [level.degree_corrected for level in self.levels]
+        hierarchy = Hierarchy(data.networks, self.affiliations)
+        new = levels_of(
+            _fitted(hierarchy, self.levels, data.blocks, corrections, self.criterion, rng)
         )
-    )
-    table = pd.DataFrame(
-        [
-            (number, name, *cell, value)
-            for number, name, matrix in _matrices(levels)
-            for cell, value in np.ndenumerate(matrix)
-        ],
-        columns=["level", "parameter", "row", "column", "estimate"],
-    )
-    mean = draws.mean(axis=0)
-    bias = mean - _flatten(source)
-    # Weibull's positions keep the nominal coverage with few refits; the default falls short.
-    tails = [(1 - confidence) / 2, (1 + confidence) / 2]
-    spread = np.quantile(draws, tails, axis=0, method="weibull") - mean
-    is_count = np.array([level.network.family == "poisson" for level in levels])[table["level"]]
-    ceiling = np.where(is_count & (table["parameter"] == "connectivity"), np.inf, 1)
-    lower, upper = np.clip(table["estimate"].to_numpy() - bias + spread, 0, ceiling)
-    evidence = np.concatenate([counts.ravel() for counts in _evidence(levels, affiliations)])
-    known = evidence >= LEAST_EVIDENCE
-    return table.assign(lower=np.where(known, lower, 0), upper=np.where(known, upper, ceiling))
+        orders = list(map(_matched, data.blocks, new))
+        return [
+            getattr(new[each.level], f"{each.name}_matrix")[
+                np.ix_(orders[each.level], orders[each.level + (each.name == "mixing")])
+            ]
+            for each in self.parameters
+        ]
 
 
-def _evidence(
-    levels: Sequence[Level], affiliations: Sequence[sparse.csr_array]
-) -> Iterator[np.ndarray]:
-    """The expected observations behind each cell of `_matrices`."""
-    for number, level in enumerate(levels):
-        yield level.observed_dyads
-        if level.mixing_matrix is not None:
-            members = affiliations[number].sum(axis=0) @ levels[number + 1].memberships
-            yield np.broadcast_to(members, level.mixing_matrix.shape)
+class TwoModeReplicate:
+    def __init__(
+        self, model: TieModel, sides: Sequence[NodeBlocks], rates: Parameter, criterion: str
+    ) -> None:
+        self.model = replace(model, connectivity=rates.off_the_boundary())
+        self.sides, self.criterion = sides, criterion
+
+    def __call__(self, rng: np.random.Generator) -> list[np.ndarray]:
+        data = simulate_two_mode(self.model, self.sides, rng, keep_blocks=False)
+        corrections = [self.model.propensities is not None]
+        solution = _fitted(data.network, self.sides, data.blocks, corrections, self.criterion, rng)
+        new = sides_of(solution)["levels"]
+        return [new[0].connectivity_matrix[np.ix_(*map(_matched, data.blocks, new))]]
 
 
-def _off_the_boundary(
-    levels: Sequence[Level], affiliations: Sequence[sparse.csr_array]
-) -> Iterator[Level]:
-    """Add half an observation to each cell, so that an estimate of 0 gets a real interval."""
-    evidence = _evidence(levels, affiliations)
-    for level in levels:
-        dyads, rates, mixing = next(evidence), level.connectivity_matrix, level.mixing_matrix
-        rates = np.where(dyads < LEAST_EVIDENCE, rates, (rates * dyads + 0.5) / (dyads + 1))
-        if mixing is not None:
-            members = next(evidence)
-            mixing = (mixing * members + 0.5) / (members + len(mixing) / 2)
-        yield replace(level, connectivity_matrix=rates, mixing_matrix=mixing)
-
-
-def _refit(
-    levels: Sequence[Level],
-    affiliations: tuple[sparse.csr_array, ...],
+def _fitted(
+    data: Hierarchy | TwoMode,
+    levels: Sequence[NodeBlocks],
+    drawn: Sequence[np.ndarray],
+    corrections: Sequence[bool],
     criterion: str,
     rng: np.random.Generator,
-) -> np.ndarray:
-    """Draw networks with the data's affiliations and gaps, and search them afresh."""
-    data = simulate_like(levels, affiliations, rng, redraw_respondents=True)
-    allowed = [range(level.n_blocks, level.n_blocks + 1) for level in levels]
-    hierarchy = Hierarchy(data.networks, affiliations)
-    corrections = [level.degree_corrected for level in levels]
-    analysis = Analysis(hierarchy, allowed, corrections, [], Effort(CRITERIA[criterion], rng))
-    refitted = levels_of(analysis.join(range(len(levels))).solution)
-    # The drawn blocks serve only to say which refitted block is which.
-    orders = [
-        linear_sum_assignment(np.eye(new.n_blocks)[drawn].T @ new.memberships, True)[1]
-        for drawn, new in zip(data.blocks, refitted, strict=True)
-    ]
-    return np.concatenate(
-        [
-            matrix[np.ix_(orders[number], orders[number + (name == "mixing")])].ravel()
-            for number, name, matrix in _matrices(refitted)
-        ]
-    )
+) -> Solution:
+    """ICL and BIC search afresh. The evidence's search is too slow for that, so VEM settles."""
+    counts = [level.n_blocks for level in levels]
+    if criterion == "evidence":
+        start = Partition.join(list(map(Partition.of, drawn, counts)))
+        return refit(data, corrections, start, Effort(CRITERIA["bic"], rng))
+    allowed = [range(count, count + 1) for count in counts]
+    analysis = Analysis(data, allowed, corrections, [], Effort(CRITERIA[criterion], rng))
+    return analysis.join(range(len(corrections))).solution
 
 
-def _matrices(levels: Sequence[Level]) -> Iterator[tuple[int, str, np.ndarray]]:
-    for number, level in enumerate(levels):
-        yield number, "connectivity", level.connectivity_matrix
-        if level.mixing_matrix is not None:
-            yield number, "mixing", level.mixing_matrix
-
-
-def _flatten(levels: Sequence[Level]) -> np.ndarray:
-    return np.concatenate([matrix.ravel() for _, _, matrix in _matrices(levels)])
+def _matched(drawn: np.ndarray, new: NodeBlocks) -> np.ndarray:
+    """Which refitted block each drawn one became."""
+    members = sparse.eye_array(new.n_blocks, format="csr")[drawn]
+    return linear_sum_assignment((members.T @ new.memberships).toarray(), maximize=True)[1]

@@ -12,22 +12,20 @@ from affinet.blockmodel.tie_model import TieModel
 from affinet.checks import whole_number
 from affinet.data.matrices import csr
 from affinet.data.validated import Adjacency, TwoMode
+from affinet.errors import argument
 from affinet.predictive import Check, Comparison
 
-FEWEST_REPLICATES, USUAL_REPLICATES = 20, 200
-# By default, replicates are cut down until they hold about this many ties in all.
-_TIES_SIMULATED = 10_000_000
+_FEWEST_REPLICATES = 20
+# By default, replicates in this range hold about this many ties in all.
+_USUAL_REPLICATES, _TIES_SIMULATED = (40, 200), 3_000_000
 # Where paths of two ties are more than this, clustering is taken over a sample of the nodes.
-_MOST_PATHS = 50_000_000
+_MOST_PATHS = 10_000_000
 _QUANTILES = np.array([1, *range(5, 100, 5), 99]) / 100
 
-_ADVICE = {
-    "degree": "Nodes of one block differ in their numbers of ties: try degree_correction=True.",
-    "clustering": "A block model draws ties independently, so it closes few triangles or squares "
-    "beyond those that dense blocks imply.",
+_REASONS = {
+    "clustering": "A block model draws ties independently, so it closes only the triangles and "
+    "squares that dense blocks imply.",
     "reciprocity": "A block model draws a tie and its return independently.",
-    "poisson": 'The counts are not Poisson: try family="weighted".',
-    "weighted": "Nodes of one block differ in their ties' values, which the model ignores.",
 }
 
 Network = Adjacency | TwoMode
@@ -43,8 +41,8 @@ def check(
     networks = [model.network for model in models]
     if replicates is None:
         size = sum(network.ties.nnz + network.ties.shape[0] for network in networks)
-        replicates = int(np.clip(_TIES_SIMULATED // size, FEWEST_REPLICATES, USUAL_REPLICATES))
-    replicates = whole_number("replicates", replicates, FEWEST_REPLICATES)
+        replicates = int(np.clip(_TIES_SIMULATED // size, *_USUAL_REPLICATES))
+    replicates = whole_number("replicates", replicates, _FEWEST_REPLICATES)
     gauges = [_Gauge(network, rng) for network in networks]
     simulated = [list(map(_Gauge.measure, gauges, draw())) for _ in range(replicates)]
     comparisons, advice = {}, {}
@@ -53,7 +51,7 @@ def check(
             title = f"Level {level}: {name}" if len(networks) > 1 else name.capitalize()
             values = np.array([each[level][name] for each in simulated])
             comparisons[title] = Comparison(observed, values, **gauge.axes.get(name, {}))
-            advice[title] = _advice(name, models[level])
+            advice[title] = _advice(name, models[level], comparisons[title])
     found = Check(comparisons)
     gaps = [_gap(name, comparisons[name]) for name in found.misfits]
     sentences = [*gaps, *dict.fromkeys(advice[name] for name in found.misfits)]
@@ -159,7 +157,13 @@ def _gap(name: str, comparison: Comparison) -> str:
     return f"{name} is {observed} in the data and {expected} under the fit."
 
 
-def _advice(name: str, model: TieModel) -> str:
+def _advice(name: str, model: TieModel, comparison: Comparison) -> str:
     if "degrees" in name:
-        return _ADVICE["degree"] if model.propensities is None else ""
-    return _ADVICE[model.network.family if "values" in name else name]
+        is_wider = not comparison.is_curve and comparison.observed > comparison.simulated.mean()
+        remedy = f"Nodes of one block differ in degree: try {argument('degree_correction', True)}."
+        return remedy if is_wider and model.propensities is None else ""
+    if "values" not in name:
+        return _REASONS[name]
+    if model.network.family == "poisson":
+        return f"The counts are not Poisson: try {argument('family', 'weighted')}."
+    return "A tie's value depends only on the two blocks."

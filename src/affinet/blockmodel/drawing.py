@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from affinet.blockmodel.lottery import Lottery
 from affinet.blockmodel.tie_model import Dyads, TieModel
 from affinet.data.matrices import csr, entry_rows, from_entries
 from affinet.data.validated import Adjacency
@@ -18,20 +19,6 @@ _LIKELY = 0.5
 # A chance p needs events at the rate -log(1 - p), which is at most this many times p.
 _EVENTS_PER_TIE = -math.log1p(-_LIKELY) / _LIKELY
 _EVENTS_PER_ROUND = 2_000_000
-
-
-class Lottery:
-    """Draws columns from the rows of a sparse matrix, in proportion to the entries."""
-
-    def __init__(self, weights: sparse.csr_array) -> None:
-        self._weights, self._ends = weights, np.append(0, weights.data.cumsum())
-
-    def draw(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        starts = self._weights.indptr
-        low, span = self._ends[starts[:-1]], np.diff(self._ends[starts])
-        tickets = low[rows] + span[rows] * rng.random(len(rows))
-        entries = np.searchsorted(self._ends, tickets, side="right")
-        return self._weights.indices[np.minimum(entries, starts[1:][rows]) - 1]
 
 
 class Nodes:

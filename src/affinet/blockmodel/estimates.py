@@ -6,12 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from affinet.blockmodel import dendrogram
-from affinet.blockmodel.bipartite import Side
 from affinet.blockmodel.criteria import Solution
 from affinet.blockmodel.families import NEGLIGIBLE, NORMAL
 from affinet.blockmodel.graph import EXPOSURE, TOTAL
 from affinet.blockmodel.hierarchy import agglomerate
-from affinet.blockmodel.level import LEAST_EVIDENCE, Level
+from affinet.blockmodel.level import LEAST_EVIDENCE, Level, Side
 from affinet.blockmodel.partition import stable_order
 from affinet.blockmodel.search.hard import memberships_of
 from affinet.blockmodel.structure import Layer

@@ -1,4 +1,4 @@
-"""One fitted level: its blocks, its parameters and its predictions."""
+"""One fitted level, or one side of a two-mode network: its blocks and its parameters."""
 
 import math
 from dataclasses import dataclass
@@ -103,10 +103,28 @@ class Level(NodeBlocks, Predictor):
         )
 
 
-def stable_order(network: Adjacency, blocks: np.ndarray, n_blocks: int) -> np.ndarray:
-    """An order that depends on the partition alone, not on the path that found it."""
-    sizes = np.bincount(blocks, minlength=n_blocks)
-    degrees = np.bincount(blocks, network.ties.sum(axis=1), n_blocks) / np.maximum(sizes, 1)
-    first_nodes = np.full(n_blocks, len(blocks))
-    np.minimum.at(first_nodes, blocks, np.arange(len(blocks)))
-    return np.lexsort((first_nodes, -sizes, -degrees))
+@dataclass(frozen=True, eq=False, repr=False)
+class Side(NodeBlocks):
+    """The rows or the columns. ``connectivity_matrix`` is own blocks × the other side's."""
+
+    labels: pd.Index
+    memberships: sparse.csr_array
+    connectivity_matrix: np.ndarray
+    merges: np.ndarray
+    propensities: np.ndarray | None = None
+
+    @property
+    def nodes(self) -> pd.Index:
+        return self.labels
+
+    @property
+    def hierarchy(self) -> np.ndarray:
+        return self.merges
+
+    @cached_property
+    def connectivity(self) -> pd.DataFrame:
+        """α, from this side's blocks to the other side's."""
+        return pd.DataFrame(self.connectivity_matrix, self._index()).rename_axis(columns="to_block")
+
+    def __repr__(self) -> str:
+        return f"{len(self.nodes):,} nodes; {self._describe_blocks()}"

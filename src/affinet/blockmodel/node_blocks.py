@@ -46,17 +46,12 @@ class NodeBlocks(ABC):
     @cached_property
     def blocks(self) -> pd.Series:
         """Each node's most probable block."""
-        tau = self.memberships
-        is_top = tau.data == np.repeat(self.certainty.to_numpy(), np.diff(tau.indptr))
-        lowest = np.minimum.reduceat(np.where(is_top, tau.indices, self.n_blocks), tau.indptr[:-1])
-        return pd.Series(lowest.astype(np.int64), self.nodes, name="block")
+        return pd.Series(most_probable(self.memberships), self.nodes, name="block")
 
     @cached_property
     def certainty(self) -> pd.Series:
         """The probability of each node's most probable block, given everyone else's."""
-        tau = self.memberships
-        top = np.maximum.reduceat(tau.data, tau.indptr[:-1])
-        return pd.Series(top, self.nodes, name="probability")
+        return pd.Series(_row_maxima(self.memberships), self.nodes, name="probability")
 
     @cached_property
     def probabilities(self) -> pd.DataFrame:
@@ -161,3 +156,14 @@ class NodeBlocks(ABC):
         if self.n_blocks <= _MOST_SIZES_LISTED:
             return f"{self.n_blocks} blocks of {', '.join(f'{size:,}' for size in sizes)}"
         return f"{self.n_blocks:,} blocks of {sizes.min():,} to {sizes.max():,} nodes"
+
+
+def most_probable(tau: sparse.csr_array) -> np.ndarray:
+    """Each row's argmax, which SciPy finds in a Python loop."""
+    is_top = tau.data == np.repeat(_row_maxima(tau), np.diff(tau.indptr))
+    candidates = np.where(is_top, tau.indices, tau.shape[1])
+    return np.minimum.reduceat(candidates, tau.indptr[:-1]).astype(np.int64)
+
+
+def _row_maxima(tau: sparse.csr_array) -> np.ndarray:
+    return np.maximum.reduceat(tau.data, tau.indptr[:-1])

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from affinet.blockmodel.drawing import Lottery, Nodes, draw_network
+from affinet.blockmodel.drawing import Nodes, draw_network
 from affinet.blockmodel.level import Level
+from affinet.blockmodel.lottery import Lottery
 from affinet.blockmodel.node_blocks import NodeBlocks
 from affinet.blockmodel.simulate import SimulatedLevels
 from affinet.blockmodel.tie_model import TieModel
@@ -100,16 +101,13 @@ def _draw_among(
     model: TieModel, senders: Cast, receivers: Cast, rng: np.random.Generator
 ) -> sparse.csr_array:
     """The complete network."""
-    ends = [
-        Nodes(cast.blocks, None if own is None else own[cast.stand_ins], n_blocks)
-        for cast, own, n_blocks in zip(
-            (senders, receivers),
-            model.propensities or (None, None),
-            model.connectivity.shape,
-            strict=True,
-        )
-    ]
-    return draw_network(model, ends[0], ends[1], rng)
+    sending = receiving = None
+    if laws := model.propensity_laws:
+        sending = laws[0].draw(rng)[senders.stand_ins]
+        receiving = laws[1].draw(rng)[receivers.stand_ins] if model.network.directed else sending
+    rows, columns = model.connectivity.shape
+    ends = Nodes(senders.blocks, sending, rows), Nodes(receivers.blocks, receiving, columns)
+    return draw_network(model, *ends, rng)
 
 
 def _without_gaps(ties: sparse.csr_array, like: Adjacency | TwoMode) -> sparse.csr_array:

@@ -10,15 +10,15 @@ import pandas as pd
 from scipy import sparse
 
 import affinet
-from affinet._numerics.threads import serial_blas
 from affinet.blockmodel import bootstrap, identifiability, printing, saving, tables
-from affinet.blockmodel.block_fit import BlockFit, Seed
-from affinet.blockmodel.level import LEAST_EVIDENCE, Level, stable_order
+from affinet.blockmodel.block_fit import BlockFit, Refit, Seed
+from affinet.blockmodel.intervals import Parameter, of_chain
+from affinet.blockmodel.level import LEAST_EVIDENCE, Level
+from affinet.blockmodel.partition import stable_order
 from affinet.blockmodel.replicas import simulate_like
 from affinet.blockmodel.simulate import SimulatedLevels
 from affinet.blockmodel.tie_model import TieModel
-from affinet.checks import fraction, generator, thread_count, whole_number
-from affinet.errors import InputError
+from affinet.checks import generator
 from affinet.io.storage import Record, require
 from affinet.result import Section
 
@@ -34,32 +34,11 @@ class ChainFit(BlockFit):
     def tie_models(self) -> tuple[TieModel, ...]:
         return tuple(level.tie_model for level in self.levels)
 
-    def intervals(
-        self,
-        replicates: int = 200,
-        confidence: float = 0.95,
-        seed: int | np.random.Generator = 0,
-        threads: int | None = None,
-    ) -> pd.DataFrame:
-        """Parametric-bootstrap intervals for connectivity (α) and mixing (γ)."""
-        tail = (1 - fraction("confidence", confidence)) / 2
-        if tail == 0:
-            raise InputError("confidence must be below 1.")
-        # With fewer refits, even the most extreme ones would lie inside the interval.
-        replicates = whole_number("replicates", replicates, math.ceil(1 / tail - 1.000001))
-        threads = thread_count(threads)
-        # A refit of a small network is mostly Python, which threads would only slow down.
-        is_large = sum(level.network.ties.nnz for level in self.levels) > 20_000
-        with serial_blas():
-            return bootstrap.intervals(
-                self.levels,
-                self.affiliations,
-                self.criterion,
-                replicates,
-                confidence,
-                generator(seed),
-                threads if is_large else 1,
-            )
+    def _parameters(self) -> list[Parameter]:
+        return list(of_chain(self.levels, self.affiliations))
+
+    def _refit(self, parameters: Sequence[Parameter]) -> Refit:
+        return bootstrap.ChainReplicate(self.levels, self.affiliations, parameters, self.criterion)
 
     def identifiability(self) -> pd.DataFrame:
         """The sufficient conditions for identifiability. A fit can fail them and be sound."""
@@ -91,7 +70,9 @@ class ChainFit(BlockFit):
     def _numbered(self, level: int, blocks: np.ndarray, n_blocks: int) -> np.ndarray:
         if self.criterion == "evidence":
             return super()._numbered(level, blocks, n_blocks)
-        return np.argsort(stable_order(self.levels[level].network, blocks, n_blocks))[blocks]
+        network = self.levels[level].network
+        degrees = (network.ties if network.family == "poisson" else network.ties != 0).sum(axis=1)
+        return np.argsort(stable_order(degrees, blocks, n_blocks))[blocks]
 
     def _saved(self) -> tuple[str, Record]:
         return self._model, saving.chain_record(self.levels, self.affiliations) | (

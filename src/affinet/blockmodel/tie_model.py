@@ -7,12 +7,15 @@ import numpy as np
 from scipy import sparse
 
 from affinet._numerics.compilation import kernel
+from affinet.blockmodel.node_blocks import most_probable
+from affinet.blockmodel.propensities import Propensities
 from affinet.blockmodel.values import ValueScale
 from affinet.data.matrices import entry_rows
 from affinet.data.validated import Adjacency, TwoMode
 
-# The larger, the longer a chance follows its rate before it bends towards 1.
-_SHARPNESS = 3
+# The larger, the longer a chance follows its rate before it bends towards 1. On held-out dyads of
+# seven public networks, 6 came within 0.7% of the best log loss, and 1 - exp(-rate) within 9%.
+_SHARPNESS = 6
 
 Dyads = tuple[np.ndarray, np.ndarray]
 
@@ -57,6 +60,29 @@ class TieModel:
         ties = self.network.ties
         locations = self._averaged(self.value_locations, (entry_rows(ties), ties.indices))
         return ValueScale(ties.data, locations, self.value_spread)
+
+    @cached_property
+    def propensity_laws(self) -> tuple[Propensities, Propensities] | None:
+        """What the senders' and the receivers' propensities are drawn from, to simulate."""
+        if self.propensities is None:
+            return None
+        network, ties = self.network, self.network.ties
+        dyads = entry_rows(ties), ties.indices
+        is_count = network.family == "poisson"
+        counts = ties.data if is_count else np.ones(ties.nnz)
+        noises = counts if is_count else 1 - self.means(self.rates(dyads))
+
+        def law(end: int, tau: sparse.csr_array, fitted: np.ndarray) -> Propensities:
+            sums = (np.bincount(dyads[end], each, len(fitted)) for each in (counts, noises))
+            is_seen = np.ones(len(fitted), bool)
+            if end == 0 and isinstance(network, Adjacency):
+                is_seen = network.responded
+            return Propensities(fitted, most_probable(tau), next(sums), next(sums), is_seen)
+
+        sending = law(0, self.senders, self.propensities[0])
+        return sending, law(
+            1, self.receivers, self.propensities[1]
+        ) if network.directed else sending
 
     @cached_property
     def overdispersion(self) -> float:

@@ -91,6 +91,21 @@ def test_text_and_html_say_the_same_and_labels_stay_text(fit):
     assert (MARKUP in text) == ("&lt;b&gt;Zoë" in page)
 
 
+def test_graphml_holds_the_network_and_what_was_found(fit, tmp_path):
+    fit.write_graphml(tmp_path / "network.graphml")
+    graph = nx.read_graphml(tmp_path / "network.graphml")
+    if isinstance(fit, affinet.ManetFit):
+        name, groups, total = "heir", [fit.heirs], (fit.data.values == 1).sum()
+    else:
+        name, groups = "block", [level.blocks for level in fit.levels]
+        total = sum(model.network.ties.sum() for model in fit.tie_models)
+        total /= 2 if not graph.is_directed() and hasattr(fit, "affiliations") else 1
+        total += sum(each.sum() for each in getattr(fit, "affiliations", ()))
+    found = [(node["label"], node[name]) for node in graph.nodes.values() if name in node]
+    assert found == [(str(label), value) for group in groups for label, value in group.items()]
+    assert graph.size("weight") == pytest.approx(total)
+
+
 def test_tables_are_flat_and_the_callers_own(fit):
     tables, before = fit.tables(), {name: each.copy() for name, each in fit.tables().items()}
     if isinstance(fit, affinet.ManetFit):

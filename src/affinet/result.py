@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 
 from affinet.io import storage
+from affinet.io.atomic import atomic_path
+from affinet.io.graphml import Links, as_graph
 
 
 class Section(NamedTuple):
@@ -62,6 +64,27 @@ class Fit(Printed):
     def save(self, path: str | Path) -> None:
         """Write the fit to one file, which `affinet.load` reads."""
         storage.save(path, *self._saved())
+
+    def to_networkx(self) -> Any:
+        """The observed network, with each node's block or clusters as attributes."""
+        return as_graph(*self._graph())
+
+    def write_graphml(self, path: str | Path) -> None:
+        """Write `to_networkx` as GraphML, for Gephi. A file of that name is replaced."""
+        from networkx import write_graphml
+
+        with atomic_path(path) as draft:
+            write_graphml(self.to_networkx(), draft, named_key_ids=True)
+
+    @property
+    def graph_size(self) -> int:
+        """The nodes and the stored ties behind `to_networkx`."""
+        levels, links = self._graph()
+        return sum(map(len, levels)) + sum(each.values.nnz for each in links)
+
+    @abstractmethod
+    def _graph(self) -> tuple[list[pd.DataFrame], list[Links]]:
+        """Each level's attributes by node, and the ties."""
 
     @abstractmethod
     def _saved(self) -> tuple[str, storage.Record]:

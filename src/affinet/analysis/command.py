@@ -24,6 +24,11 @@ class Command(Settings):
 
     seed: int = setting(0, whole(0), "The same seed gives the same results.")
     figures: bool = setting(True, SWITCH, "Draw the plots.")
+    graphml: bool | None = setting(
+        None,
+        SWITCH,
+        "Write the network and its blocks or clusters for Gephi. By default, if small.",
+    )
 
     def __init__(self, options: Mapping[str, Any]) -> None:
         """``options`` are by key, as the command and ``analyses:`` give them."""

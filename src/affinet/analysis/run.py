@@ -19,6 +19,8 @@ from affinet.io import folder, spreadsheets
 from affinet.io.tables import Note
 
 _ALWAYS_WRITTEN = (folder.SUMMARY, "summary.txt", "memberships.csv", "fit.zip")
+# Nodes and ties that NetworkX writes in about half a second.
+_SMALL_GRAPH = 20_000
 
 
 def analyse(
@@ -45,6 +47,8 @@ def analyse(
         outcome = command.analyse(notes.append, threads, progress)
         _write_tables(outcome, drafts)
         outcome.fit.save(drafts / "fit.zip")
+        if command.graphml or (command.graphml is None and outcome.fit.graph_size <= _SMALL_GRAPH):
+            outcome.fit.write_graphml(drafts / "network.graphml")
         if command.figures:
             _write_figures(outcome, drafts / "figures", notes.append)
         text = "\n".join([*notes, "", repr(outcome.fit)])

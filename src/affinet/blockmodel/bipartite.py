@@ -21,6 +21,7 @@ from affinet.blockmodel.replicas import SimulatedTwoMode, simulate_two_mode
 from affinet.blockmodel.tie_model import TieModel
 from affinet.checks import generator
 from affinet.data.validated import TwoMode
+from affinet.io.graphml import Links
 from affinet.io.saved_data import read_two_mode, two_mode_record
 from affinet.io.storage import Record
 from affinet.result import Section
@@ -98,6 +99,9 @@ class BipartiteFit(BlockFit, Predictor):
         ``fit_bipartite(new.network)``.
         """
         return simulate_two_mode(self.tie_model, self.levels, generator(seed), keep_blocks)
+
+    def _links(self) -> list[Links]:
+        return [Links(0, 1, self.network.ties)]
 
     def _replicate(self, rng: np.random.Generator) -> Sequence[sparse.csr_array]:
         return [self.simulate(rng, keep_blocks=True).network.ties]

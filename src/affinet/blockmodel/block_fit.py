@@ -19,6 +19,7 @@ from affinet.blockmodel.settings import MAX_BLOCKS
 from affinet.blockmodel.tie_model import TieModel
 from affinet.checks import fraction, generator, thread_count, whole_number
 from affinet.errors import InputError
+from affinet.io.graphml import Links
 from affinet.predictive import Check
 from affinet.result import Fit, Section
 
@@ -88,6 +89,13 @@ class BlockFit(Fit):
     @abstractmethod
     def _refit(self, parameters: Sequence[Parameter]) -> Refit:
         """What draws and fits one replicate of the bootstrap."""
+
+    @abstractmethod
+    def _links(self) -> list[Links]:
+        """The observed ties and affiliations."""
+
+    def _graph(self) -> tuple[list[pd.DataFrame], list[Links]]:
+        return [pd.concat([at.blocks, at.certainty], axis=1) for at in self.levels], self._links()
 
     @abstractmethod
     def _search_again(self, **keywords: Any) -> "BlockFit":

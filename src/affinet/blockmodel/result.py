@@ -19,6 +19,7 @@ from affinet.blockmodel.replicas import simulate_like
 from affinet.blockmodel.simulate import SimulatedLevels
 from affinet.blockmodel.tie_model import TieModel
 from affinet.checks import generator
+from affinet.io.graphml import Links
 from affinet.io.storage import Record, require
 from affinet.result import Section
 
@@ -59,6 +60,11 @@ class ChainFit(BlockFit):
         """
         rng = generator(seed)
         return simulate_like(self.levels, self.affiliations, rng, keep_blocks=keep_blocks)
+
+    def _links(self) -> list[Links]:
+        networks = enumerate(level.network for level in self.levels)
+        ties = [Links(at, at, network.ties, network.directed) for at, network in networks]
+        return ties + [Links(at, at + 1, each) for at, each in enumerate(self.affiliations)]
 
     def _replicate(self, rng: np.random.Generator) -> Sequence[sparse.csr_array]:
         return [network.ties for network in self.simulate(rng, keep_blocks=True).networks]

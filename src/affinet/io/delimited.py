@@ -53,8 +53,8 @@ def delimited_table(source: str, text: str, comments: bool | None, labels: Any) 
 
 
 def _without_comments(source: str, data: bytes, comments: bool | None) -> tuple[bytes, list[str]]:
-    end = data.find(b"\n", max(map(data.rfind, b"#%"))) if comments is not False else 0
-    head, marker = data[: max(end, 0)], rb"(?m)^ *[#%](?![,;|]|N/A)"
+    last = max(map(data.rfind, b"#%")) if comments is not False else -1
+    head, marker = data[: data.find(b"\n", last) if last >= 0 else 0], rb"(?m)^ *[#%](?![,;|]|N/A)"
     # Hashtags in other columns show that a line can start with one.
     if comments is None and re.search(rb"(?m)^(#\w|[^#%\n]).*[,;\t|]#(?!N/A)\w", head):
         marker += rb"(?!\w)"

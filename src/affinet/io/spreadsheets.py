@@ -35,13 +35,18 @@ def write_workbook(table: pd.DataFrame, path: Path) -> None:
     def as_cell(value: object) -> object:
         if not isinstance(value, str):
             return value
-        cell = WriteOnlyCell(sheet, _CONTROL_CHARACTERS.sub("\ufffd", value))
+        cell = WriteOnlyCell(sheet, as_xml_text(value))
         cell.data_type = "s"
         return cell
 
     for row in [table.columns, *table.itertuples(index=False)]:
         sheet.append(list(map(as_cell, row)))
     workbook.save(path)
+
+
+def as_xml_text(text: str) -> str:
+    """XML cannot hold control characters."""
+    return _CONTROL_CHARACTERS.sub("\ufffd", text)
 
 
 def _inert(value: object) -> object:

@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from affinet.checks import generator, whole_number
 from affinet.data.validated import Attendance
 from affinet.errors import InputError
+from affinet.io.graphml import Links
 from affinet.io.storage import Record
 from affinet.manet import checking, export, printing, tables
 from affinet.manet.diagnostics import (
@@ -209,6 +211,10 @@ class ManetFit(Fit):
     @cached_property
     def _profiles(self) -> Profiles:
         return profiles_of(self)
+
+    def _graph(self) -> tuple[list[pd.DataFrame], list[Links]]:
+        levels = [tables.memberships(self).set_index("actor"), pd.DataFrame(index=self.data.events)]
+        return levels, [Links(0, 1, sparse.csr_array(self.data.values == 1))]
 
     def _saved(self) -> tuple[str, Record]:
         from affinet.manet import saving  # It imports this module, to build fits.

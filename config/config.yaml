@@ -121,6 +121,7 @@ studies:
         methods: [multilevel, independent_sbm]
         where: { epsilon: [1, 2, 3, 4, 6] }
         columns: [density]
+        wide: true
         caption: Recovery of the individuals' blocks as they grow stronger.
 
   multilevel_delta:
@@ -168,6 +169,7 @@ studies:
         methods: [multilevel, independent_sbm]
         where: { delta: [0, 0.3333333333333333, 0.6, 1] }
         columns: [density]
+        wide: true
         caption: Recovery of the organizations' blocks, which are strong at every point.
 
   topologies:
@@ -649,7 +651,7 @@ labels:
   ari_organizations: ARI, organizations
   n_blocks_individuals: Blocks of individuals
   n_blocks_organizations: Blocks of organizations
-  interdependent: Interdependent by ICL
+  interdependent: Interdependent by criterion
   rejected: Permutation p ≤ 0.05
   right_count: Share with the right K
   rank_empty_weight: Empty heir's weight

@@ -73,7 +73,7 @@ def check(key, value):
         ("studies.hard_to_infer.factors.delta", [0.5], "published.at.delta: 0.55 is unknown"),
         ("analyses.a", WOMEN | {"sampler": "exakt"}, "analyses.a: sampler must be 'exact' or"),
         ("analyses.a", WOMEN | {"chains": 0}, "analyses.a: chains must be a whole number"),
-        ("analyses.a", SBM | {"criterion": "ICL"}, "analyses.a: criterion must be 'icl' or"),
+        ("analyses.a", SBM | {"criterion": "ICL"}, "analyses.a: criterion must be .*'icl' or"),
         ("analyses.a", SBM | {"family": ["gauss"]}, "analyses.a: family must be 'bernoulli' or"),
         ("methods.manet.script", "a.R", "methods.manet needs either a function or a script"),
         ("methods.manet.command", "R", "methods.manet: command, conda and if_installed are for"),

@@ -68,14 +68,14 @@ def test_other_counts_mark_their_cells(results):
         "z 0.500 (0.000) †4 *2 0.500 (0.000) *2",
         "y (%) −100 (4) †4 −200 (3)",
     ]
-    assert "†n: n fits failed" in note
+    assert "† counts the fits that failed" in note
 
 
 def test_parameters_go_down_and_their_statistics_across(results):
     rows = lines(results, measures=["rmse_*", "bias_*"], methods=["a"], where={"n": 2})
     assert rows[0] == "Parameter RMSE Bias Warned"
     assert [row.split()[0] for row in rows[1:3]] == ["π[9]", "π[10]"]
-    assert rows[3].startswith("Results for a; n = 2.")
+    assert rows[3].startswith("Shown: a; n = 2.")
 
 
 def test_a_paired_table_has_the_differences(results):
@@ -125,7 +125,7 @@ def test_latex_sets_its_special_characters_as_text():
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_latex_compiles_with_any_label(results, tmp_path):
     table = {"measures": ["y", "z"], "caption": ODD}
-    short = table | {"where": {"n": [1, 2]}, "columns": ["method", "measure"]}
+    short = table | {"where": {"n": [1, 2]}, "columns": ["method", "measure"], "wide": True}
     folder = tabulated(results, dict.fromkeys("any", ODD), short=short, long=table)
     assert "longtable" in (folder / "long.tex").read_text()
     (tmp_path / "paper.tex").write_text(

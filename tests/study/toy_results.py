@@ -7,7 +7,7 @@ from affinet.study.scores import Outcome, outcome_writer
 from affinet.study.stages import summarize
 
 FIGURE = {"kind": "curves", "overlay": False, "log_x": False, "measures": [], "options": {}}
-TABLE = {"columns": ["measure"], "paired": False, "percent": [], "caption": ""}
+TABLE = {"columns": ["measure"], "paired": False, "percent": [], "caption": "", "wide": False}
 NAMES = "performance", "replicates", "draws", "timings"
 
 

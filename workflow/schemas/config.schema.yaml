@@ -243,6 +243,7 @@ $defs:
         minItems: 1
         default: [measure]
       paired: { description: Show the paired differences., type: boolean, default: false }
+      wide: { description: Span both columns of a LaTeX page., type: boolean, default: false }
       percent:
         description: The measures to show in percent. * stands for any text.
         type: array

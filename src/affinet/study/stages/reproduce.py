@@ -79,7 +79,8 @@ def _comparison(published: Published, rows: list[dict[str, str]]) -> Comparison:
 
 
 def _cells(published: Published, ours: Comparison, failed: int) -> list[Cell]:
-    places = decimals([published.value], [ours.mcse or 0])
+    printed = len(f"{published.value:f}".rstrip("0").partition(".")[2])
+    places = max(decimals([published.value], [ours.mcse or 0]), printed)
     return [
         rounded(published.value, published.se, places),
         rounded(ours.estimate, ours.mcse, places),

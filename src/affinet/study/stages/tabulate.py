@@ -32,7 +32,8 @@ def run(job: dict[str, Any], *, performance: Path, timings: Path, page: Path, ta
     for name, table in chosen.items():
         write_page(tables / f"{name}.html", name, html_table(table))
         with atomic_path(tables / f"{name}.tex") as draft:
-            draft.write_text(latex_table(table, f"tab:{design.study}-{name}"), encoding="utf-8")
+            source = latex_table(table, f"tab:{design.study}-{name}", job["tables"][name]["wide"])
+            draft.write_text(source, encoding="utf-8")
 
     settings = {"methods": job["names"], "measures": [*(f"{s}*" for s in STATISTICS), "*"]}
     settings |= {"columns": ["measure"], "percent": [], "caption": ""}

@@ -8,8 +8,8 @@ from affinet.study.typeset.table import FIGURE_SPACE, PUNCTUATION_SPACE, Cell, T
 
 # More rows than this do not fit on a page.
 MOST_IN_A_FLOAT = 40
-# The characters in an estimate with its error, at which a longer heading is broken.
-CELL_WIDTH = 14
+# A heading is broken at the width of its cells, but not below this many characters.
+NARROWEST = 8
 SHRUNK_TO_FIT = r"\ifdim\wd0>\linewidth\resizebox{\linewidth}{!}{\usebox0}\else\usebox0\fi"
 
 MATH = {
@@ -36,8 +36,8 @@ TEXT = {
 IN_T1 = "«»‹›‚„˛ÐðÞþĐđŊŋĄąĘęĮįŲųǪǫ"
 
 
-def latex_table(table: Table, label: str) -> str:
-    """A float, or a longtable if it has too many rows for one."""
+def latex_table(table: Table, label: str, wide: bool) -> str:
+    """A float, which spans a page's two columns if ``wide``, or for many rows a longtable."""
     columns = "@{}" + "l" * len(table.stubs) + r"r@{\,}l" * len(table.headings) + "@{}"
     caption = rf"\caption{{{escape(table.caption)}}}\label{{{label}}}"
     head, body = [r"\toprule", *_header(table), r"\midrule"], []
@@ -45,7 +45,7 @@ def latex_table(table: Table, label: str) -> str:
         body += [r"\addlinespace"] * starts_group + [
             _line(*map(escape, labels), *map(_cell, cells))
         ]
-    note = rf"{{\footnotesize {escape(table.note)}\par}}"
+    note = rf"{{\footnotesize\raggedright {escape(table.note)}\par}}"
     if len(table.rows) > MOST_IN_A_FLOAT:
         lines = [
             r"% Needs \usepackage{booktabs,longtable}",
@@ -56,13 +56,15 @@ def latex_table(table: Table, label: str) -> str:
             rf"\noindent{note}\endgroup",
         ]
     else:
+        environment = "table*" if wide else "table"
         lines = [
             r"% Needs \usepackage{booktabs}. With graphicx, a table that is too wide is shrunk.",
-            *(r"\begin{table}", r"\centering\small", caption, r"\smallskip"),
+            *(rf"\begin{{{environment}}}", r"\centering\small", caption, r"\smallskip"),
             r"\providecommand\resizebox[3]{#3}",
             rf"\sbox0{{\begin{{tabular}}{{{columns}}}",
             *(*head, *body, r"\bottomrule", r"\end{tabular}}", SHRUNK_TO_FIT),
-            *(rf"\par\smallskip{note}", r"\end{table}"),
+            rf"\par\smallskip\parbox{{\ifdim\wd0>\linewidth\linewidth\else\wd0\fi}}{{{note}}}",
+            rf"\end{{{environment}}}",
         ]
     return "\n".join(lines) + "\n"
 
@@ -94,6 +96,8 @@ def _character(character: str) -> str:
 
 def _header(table: Table) -> list[str]:
     lines, header = [], table.header
+    columns = zip(*(cells for _, cells in table.rows), strict=True)
+    widths = [max(len(cell.value) + len(cell.error) + 2 for cell in column) for column in columns]
     for line in header:
         stubs = table.stubs if line is header[-1] else [""] * len(table.stubs)
         spans, rules, start = [], "", len(stubs) + 1
@@ -101,15 +105,17 @@ def _header(table: Table) -> list[str]:
             end = start + 2 * span - 1
             is_last = end == len(stubs) + 2 * len(table.headings)
             column = "c@{}" if is_last else "c"
-            spans.append(rf"\multicolumn{{{2 * span}}}{{{column}}}{{{_heading(text, span)}}}")
+            first = (start - len(stubs)) // 2
+            heading = _heading(text, sum(widths[first : first + span]))
+            spans.append(rf"\multicolumn{{{2 * span}}}{{{column}}}{{{heading}}}")
             rules += rf"\cmidrule({'l' if is_last else 'lr'}){{{start}-{end}}}" * bool(text)
             start = end + 1
         lines += [_line(*map(escape, stubs), *spans), *[rules] * (line is not header[-1])]
     return lines
 
 
-def _heading(text: str, span: int) -> str:
-    lines = list(map(escape, textwrap.wrap(text, CELL_WIDTH * span, break_long_words=False)))
+def _heading(text: str, width: int) -> str:
+    lines = list(map(escape, textwrap.wrap(text, max(width, NARROWEST), break_long_words=False)))
     stacked = r"\\".join(lines)
     return rf"\begin{{tabular}}[b]{{@{{}}c@{{}}}}{stacked}\end{{tabular}}" if lines[1:] else stacked
 

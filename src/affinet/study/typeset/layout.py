@@ -91,7 +91,7 @@ class _Places:
         if dimension == "parameter":
             return _natural(value), labels(value)
         if dimension == "measure":
-            statistic = value.removesuffix(row["parameter"])
+            statistic = _statistic(row)
             patterns = self._exhibit.measures
             rank = next(i for i, pattern in enumerate(patterns) if fnmatchcase(value, pattern))
             # bias_a and bias_b share a column, even if each is listed by name.
@@ -130,14 +130,23 @@ def _numbers(exhibit: Exhibit, row: Row) -> list[float | None]:
 
 
 def _decimals(exhibit: Exhibit, rows: Iterable[Row]) -> dict[str, int]:
-    """A measure has the same decimals throughout a table."""
-    numbers = defaultdict(list)
+    """A measure keeps its decimals throughout, and so does a statistic over like parameters."""
+    numbers, statistics = defaultdict(list), defaultdict(set)
     for row in rows:
         numbers[row["measure"]].append(_numbers(exhibit, row))
-    return {
+        statistics[_statistic(row)].add(row["measure"])
+    places = {
         measure: decimals(*(filter(None, column) for column in zip(*pairs, strict=True)))
         for measure, pairs in numbers.items()
     }
+    for measures in statistics.values():
+        shared = sum(places[measure] for measure in measures) // len(measures)
+        places |= {measure: shared for measure in measures if places[measure] <= shared + 1}
+    return places
+
+
+def _statistic(row: Row) -> str:
+    return row["measure"].removesuffix(row["parameter"])
 
 
 def _cell(exhibit: Exhibit, places: dict[str, int], marked: list[str], row: Row) -> Cell:
@@ -153,12 +162,12 @@ def _cell(exhibit: Exhibit, places: dict[str, int], marked: list[str], row: Row)
 
 def _note(exhibit: Exhibit, subject: str, present: list[str], marked: list[str]) -> str:
     sentences = [
-        subject and f"Results for {subject}.",
+        subject and f"Shown: {subject}.",
         f"Monte Carlo standard errors in brackets; {exhibit.design.replicates:,} replicates.",
         exhibit.left_out + "." if "failed" in present else "No fit failed.",
         "Scored counts the fits that have the measure."
         * ("replicates" in set(present) - set(marked)),
     ]
     meanings = PHRASES | {"replicates": "have the measure"}
-    sentences += [f"{COUNTS[kind][1]}n: n fits {meanings[kind]}." for kind in marked]
+    sentences += [f"{COUNTS[kind][1]} counts the fits that {meanings[kind]}." for kind in marked]
     return " ".join(filter(None, sentences))

@@ -1,7 +1,8 @@
 """Copy the measured tables and the figures from results/ into the docs.
 
 Run `uv run snakemake --cores 2 all extended`, then `uv run python docs/refresh.py`. Each table
-stands between two comments that name its function here. Check the prose beside it by hand.
+stands between two comments that name its function here. What was not run is left as it is.
+Check the prose beside it by hand.
 """
 
 import re
@@ -47,7 +48,8 @@ def oracle():
 
 
 def coefficients():
-    rows = read("manet_covariates").query("method == 'manet_cov' and measure not in ('ari', 'mer')")
+    rows = read("manet_covariates").query("method == 'manet_cov'")
+    rows = rows[rows["measure"].str.match("bias|coverage|empirical_se|model_se|rmse")]
     parts = rows["measure"].str.extract(r"(?P<statistic>.+)_(?P<coefficient>[a-z\d]+_\d)$")
     return wide(rows.join(parts), "coefficient", "statistic", digits=3, scale=1)
 
@@ -61,8 +63,21 @@ def verdicts():
 def topologies():
     rows = read("topologies", "differences")
     rows = rows[rows["measure"] == "ari_" + rows["level"]]
-    best = rows.loc[rows.groupby(["level", "topology"], sort=False)["estimate"].idxmax()]
-    return best[["level", "topology", "epsilon"]].assign(**{"largest gain": shown(best, 2, 1)})
+    keys = ["level", "topology"]
+    best = rows.loc[rows.groupby([*keys, "density"], sort=False)["estimate"].idxmax()]
+    cells = [
+        f"{gain} at ε = {at:g}" for gain, at in zip(shown(best, 2, 1), best["epsilon"], strict=True)
+    ]
+    table = best.assign(cell=cells, density="d = " + best["density"].astype(str))
+    return table.pivot_table("cell", keys, "density", "first", sort=False).reset_index()
+
+
+def trade_fair():
+    measures = ["whole_answer", "right_count_individuals", "right_count_organizations"]
+    rows = read("trade_fair").set_index("measure").loc[[*measures, "interdependent"]]
+    return wide(
+        rows.query("method.str.startswith('multilevel')").reset_index(), "measure", "method"
+    )
 
 
 def hard_to_infer():
@@ -106,12 +121,17 @@ def markdown(table):
 
 
 def fill(match):
-    return f"<!-- {match[1]} -->\n{markdown(globals()[match[1]]())}\n<!-- end -->"
+    try:
+        return f"<!-- {match[1]} -->\n{markdown(globals()[match[1]]())}\n<!-- end -->"
+    except FileNotFoundError as error:
+        print(f"Kept the table {match[1]}: there is no {error.filename}.")
+        return match[0]
 
 
 for page in DOCS / "reproduction.md", DOCS / "extended-studies.md":
     text = re.sub(r"<!-- (\w+) -->\n.*?<!-- end -->", fill, page.read_text("utf-8"), flags=re.S)
     page.write_text(text, "utf-8")
     for study, figure in re.findall(r"figures/(\w+)-(\w+)\.png", text):
-        image = Image.open(RESULTS / study / "figures" / f"{figure}.png").convert("RGB")
-        image.quantize(128).save(DOCS / "figures" / f"{study}-{figure}.png", optimize=True)
+        if (source := RESULTS / study / "figures" / f"{figure}.png").exists():
+            image = Image.open(source).convert("RGB").quantize(128)
+            image.save(DOCS / "figures" / f"{study}-{figure}.png", optimize=True)

@@ -12,6 +12,10 @@ class InputError(ValueError):
     """Data or settings that cannot be used. The message names the cause and the fix."""
 
 
+class ConvergenceWarning(UserWarning):
+    """A fit reached its cap before it converged."""
+
+
 def argument(name: str, *value: Any) -> str:
     """An argument, with or without a value, as the user types it: in Python, YAML or a shell.
 

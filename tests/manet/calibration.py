@@ -48,7 +48,10 @@ def _log_likelihood(*arguments):
 
 def ranks(covariates, replicates, thin, n_clusters=2, seed=0, **options):
     """One row for each dataset. Data come from the default priors, whatever the fit is told."""
-    given = COVARIATES[covariates]
+    given, options = (
+        COVARIATES[covariates],
+        {"priors": affinet.Priors(), "event_effects": False} | options,
+    )
     design, sds = None, None
     if given:
         design = naive.design_matrix(N_ACTORS, N_EVENTS, given.get("actors"), given.get("events"))

@@ -12,7 +12,7 @@ from arviz_stats.base import array_stats
 import affinet
 from affinet.manet import heir_posterior, permute_heirs
 from affinet.manet.diagnostics import diagnose
-from affinet.manet.sampler import sampling
+from affinet.manet.sampler import crew, stage
 from affinet.metrics import parent_order
 from affinet.plots import plot_dic
 from tests.manet.designs import PAPER_COEFFICIENTS, fit_simulated, paper_design, random_design
@@ -29,7 +29,7 @@ def data():
 def fit(data):
     actors = pd.DataFrame({"role": np.where(data.actors[:, 0], "<b>lead</b>", "<a>")})
     events = pd.DataFrame({"kind": np.repeat(["gig", "talk", "trip"], 5)})
-    return affinet.fit_manet(data.attendance, actors=actors, events=events)
+    return affinet.fit_manet(data.attendance, actors=actors, events=events, iterations=10_000)
 
 
 def assert_same(first, second):
@@ -129,7 +129,7 @@ def test_threads_change_nothing(data, options):
 
 def test_pausing_for_progress_changes_nothing(data, monkeypatch):
     unbroken = fit_simulated(data, **SHORT)
-    monkeypatch.setattr(sampling, "_WORK_PER_ROUND", 10**6)
+    monkeypatch.setattr(crew, "_ROUND_SECONDS", 2e-5)
     assert_same(unbroken, fit_simulated(data, **SHORT))
 
 
@@ -155,8 +155,8 @@ def test_thinning_keeps_every_nth_draw_and_all_of_the_sums(data):
 
 
 def test_memory_does_not_grow_with_iterations(monkeypatch):
-    monkeypatch.setattr(sampling, "_STORED_NUMBERS", 10_000)
-    monkeypatch.setattr(sampling, "_STORED_FOR_R_HAT", 10_000)
+    monkeypatch.setattr(stage, "_STORED_NUMBERS", 10_000)
+    monkeypatch.setattr(stage, "_STORED_FOR_R_HAT", 10_000)
     data, peaks = random_design(0, 1_000, 10, 2), []
     for iterations in (10, 500, 10_000):
         tracemalloc.start()
@@ -175,7 +175,8 @@ def test_progress_rises_to_its_total(data, tempering):
     )
     done, totals = zip(*calls, strict=True)
     assert list(done) == sorted(done)
-    assert set(totals) == {done[-1]}
+    assert totals[-1] == done[-1]
+    assert all(done < total for done, total in calls[:-1])
 
 
 def test_ctrl_c_stops_a_fit_that_would_take_hours(data):
@@ -271,9 +272,9 @@ def test_a_choice_within_monte_carlo_error_has_not_converged(fit, errors, conver
 
 @pytest.mark.parametrize("chains", [1, 4])
 def test_thinning_leaves_enough_draws_for_many_r_hats(monkeypatch, chains):
-    monkeypatch.setattr(sampling, "_STORED_NUMBERS", 10_000)
+    monkeypatch.setattr(stage, "_STORED_NUMBERS", 10_000)
     data = affinet.simulate_manet(30, [0, 0.5, 0.5, 0], attendance=[[0.2] * 200, [0.7] * 200])
-    fit = fit_simulated(data, overlap=False, chains=chains)
+    fit = fit_simulated(data, overlap=False, chains=chains, iterations=10_000)
     assert fit.settings["thin"] > 1
     assert fit.converged
 

@@ -23,7 +23,9 @@ def sorted_attendance(fit):
 @pytest.mark.parametrize("tempering", [False, True])
 def test_exact_matches_enumeration(tempering):
     exact = reference("tiny-exact-posterior")
-    fit = affinet.fit_manet(exact["attendance"], iterations=30_000, tempering=tempering, threads=1)
+    fit = affinet.fit_manet(
+        exact["attendance"], priors=Priors(), iterations=30_000, tempering=tempering
+    )
     smaller, larger = sorted_attendance(fit)
     within = {"abs": 0.005}
     overlap = fit.heir_probabilities[3].tolist()
@@ -114,7 +116,7 @@ def importance_sample(n_clusters, priors, overlap, combine, actors, events):
 def test_sampler_matches_importance_sampling(case):
     model = {"n_clusters": 2, "priors": Priors(), "overlap": True, "combine": "min"}
     model |= {"actors": None, "events": None}
-    options = model | {"iterations": 30_000} | CASES[case]
+    options = model | {"iterations": 30_000, "event_effects": False} | CASES[case]
     fit = affinet.fit_manet(TINY, **options)
     weights, values, joint, importance = importance_sample(
         **{name: options[name] for name in model}

@@ -17,6 +17,8 @@ def test_dic_finds_the_three_genres_of_concerts(shared):
 
 
 def test_noordin_is_tempered_and_has_the_heir_sizes_that_r_finds(shared):
-    fit = affinet.fit_manet(read(shared / "data", "noordin"), iterations=2_000, burn_in=500)
+    fit = affinet.fit_manet(
+        read(shared / "data", "noordin"), priors=affinet.Priors(), iterations=2_000
+    )
     assert fit.settings["tempering"]
     assert fit.heirs.value_counts().sort_index().tolist() == [5, 6, 2, 66]

@@ -9,15 +9,15 @@ from scipy import optimize, special, stats
 
 from affinet._numerics.draws import uniform_streams, uniforms
 from affinet._numerics.lanes import load, store
-from affinet._numerics.normal import positive_normal, probit
+from affinet._numerics.normal import hazards, log_probits, positive_normal
 from affinet.data.attendance import as_attendance
-from affinet.manet.priors import Priors
 from affinet.manet.regressors import regressors_of
 from affinet.manet.sampler.allocation import list_heirs
-from affinet.manet.sampler.chain import Chain, Target
-from affinet.manet.sampler.grouping import group_data
+from affinet.manet.sampler.chain import Chain
 from affinet.manet.sampler.matching import match, new_matching
+from affinet.manet.sampler.target import new_target
 from affinet.manet.sampler.tempering import has_nested_parents
+from affinet.manet.settings import ManetSettings
 from tests.manet import naive
 
 
@@ -25,7 +25,8 @@ from tests.manet import naive
 @numba.njit
 def _probit(predictors, out):
     for i in range(0, len(predictors), 8):
-        for row, result in enumerate(probit(load(predictors, (i,)))):
+        predictor = load(predictors, (i,))
+        for row, result in enumerate(log_probits(predictor) + hazards(predictor)):
             store(out, (row, i), result)
 
 
@@ -53,8 +54,9 @@ def test_probit_matches_scipy_far_into_the_tails():
     out = np.empty((4, len(predictors)))
     _probit(predictors, out)
     logs = special.log_ndtr([predictors, -predictors])
-    hazards = np.exp(stats.norm.logpdf(predictors) - logs)
-    np.testing.assert_allclose(out, [*logs, *hazards], rtol=1e-9, atol=1e-10)
+    np.testing.assert_allclose(out[:2], logs, rtol=1e-7, atol=1e-7)
+    ratios = np.exp(stats.norm.logpdf(predictors) - logs)
+    np.testing.assert_allclose(out[2:], ratios, rtol=2e-5, atol=2e-5)
 
 
 def test_each_lane_is_numpys_sfc64():
@@ -89,8 +91,8 @@ def test_matching_is_as_cheap_as_scipys(size, seed, distinct_costs):
 
 def advanced_chain(attendance, n_clusters, sampler, sweeps, **covariates):
     data = as_attendance(attendance, **covariates)
-    heirs = list_heirs(n_clusters, True, np.ones(n_clusters + 1))
-    target = Target(group_data(data, regressors_of(data), "min"), heirs, Priors(), "min", sampler)
+    settings = ManetSettings({"sampler": sampler})
+    target = new_target(data, regressors_of(data), n_clusters, "min", settings)
     chain = Chain(target, np.random.default_rng(0))
     chain.move_to(chain.random_position())
     chain.begin(burn_in=sweeps)

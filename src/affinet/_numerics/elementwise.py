@@ -16,6 +16,7 @@ import operator
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
@@ -72,6 +73,14 @@ def _write(array: Any, index: Any, value: Any) -> Any:
     return None
 
 
+def _not_unrolled(module: ir.Module) -> ir.MDValue:
+    """Rows are short, so unrolling would only add to a loop's start and to compiling."""
+    option = module.add_metadata(["llvm.loop.unroll.disable"])
+    loop = ir.MDValue(module, [], name=str(len(module.metadata)))
+    loop.operands = loop, option  # LLVM knows a loop by a node that starts with itself.
+    return loop
+
+
 @intrinsic
 def _compiled_sum(typing: Any, formula: Any, count: Any, *given: Any) -> Any:
     """The loop is written straight into its caller, which spares compiling it for each formula."""
@@ -88,6 +97,8 @@ def _compiled_sum(typing: Any, formula: Any, count: Any, *given: Any) -> Any:
             term = apply(builder, [column, *values])
             if call.return_type != types.none:
                 builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
+            body = builder.block
+        body.terminator.set_metadata("llvm.loop", _not_unrolled(builder.module))
         return builder.load(total)
 
     return call.return_type(formula, types.intp, types.StarArgTuple.from_types(given)), generate

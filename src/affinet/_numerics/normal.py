@@ -5,59 +5,66 @@ import math
 import numpy as np
 
 from affinet._numerics.compilation import step
-from affinet._numerics.lanes import Lanes, exp, log, maximum, repeat, where_less
+from affinet._numerics.lanes import Lanes, maximum, minimum, repeat, where_less
 
-_LOG_ROOT_2_PI = 0.5 * math.log(2 * math.pi)
-
-# Mills' ratio Φ(-t) / φ(t), times t + 4, is nearly a straight line in u = (t - 4) / (t + 4).
-_SHIFT = 4.0
-
-
-def _scaled_mills_ratio(u: float) -> float:
-    t = _SHIFT * (1 + u) / (1 - u)
-    if t < 20:
-        return (
-            (t + _SHIFT) * 0.5 * math.erfc(t / math.sqrt(2)) * math.exp(t * t / 2 + _LOG_ROOT_2_PI)
-        )
-    fraction = t
-    for depth in range(20, 0, -1):  # Laplace's continued fraction, where erfc underflows
-        fraction = t + depth / fraction
-    return (t + _SHIFT) / fraction
-
-
-_SERIES = np.polynomial.chebyshev.cheb2poly(
-    np.polynomial.chebyshev.chebinterpolate(np.vectorize(_scaled_mills_ratio), 15)
-)
-
-
-@step
-def _tail(t: Lanes) -> tuple[Lanes, Lanes]:
-    """log φ(t) and Mills' ratio for t ≥ 0, to a relative 1e-10. Neither underflows."""
-    scale = 1.0 / (t + _SHIFT)
-    u = (t - _SHIFT) * scale
-    square = u * u
-    series = repeat(0.0)
-    for power in range(12, -1, -4):  # four terms at a time, which need not wait for each other
-        low = _SERIES[power] + u * _SERIES[power + 1]
-        high = _SERIES[power + 2] + u * _SERIES[power + 3]
-        series = (low + square * high) + (square * square) * series
-    return -0.5 * t * t - _LOG_ROOT_2_PI, series * scale
+# Minimax fits for t ≥ 0, highest power first. They need no exp or log, and never underflow.
+# -log Φ(-t) - t²/2 is the ratio of these two.
+_TAIL_TOP = (
+    4.186428013826e-09, 2.553242192576e-05, 0.003621868339956, 0.08176379529075,
+    0.4533700266951, 1.239631006584, 0.6931472350991,
+)  # fmt: skip
+_TAIL_BOTTOM = (
+    3.433352616776e-06, 0.0006949511072407, 0.02246227216637, 0.1825732385166,
+    0.6373083950332, 1.0,
+)  # fmt: skip
+# -log Φ(t) is this to the power -8.
+_BODY = (
+    -7.04894915457e-08, 3.932173194232e-06, -1.497280060312e-05, 5.197442904363e-05,
+    0.0002166666842559, 0.001664294103959, 0.008560353810343, 0.03744096888989,
+    0.1506334582719, 1.046879792662,
+)  # fmt: skip
+# The same forms give φ(t) / Φ(-t) - t and φ(t) / Φ(t).
+_TAIL_HAZARD_TOP = (0.04907833207997, 0.2880311345091, 0.7978869515023)
+_TAIL_HAZARD_BOTTOM = (0.04876620616969, 0.2960388460566, 0.8165472523945, 1.0)
+_BODY_HAZARD = (
+    0.0003971019849887, 0.0007962211480629, 0.008114935454924, 0.02794926081517,
+    0.1026883259847, 1.028623325723,
+)  # fmt: skip
+# From here on, log Φ(t) is 0 to the fit's accuracy.
+_END_OF_BODY = 12.0
 
 
 @step
-def probit(predictor: Lanes) -> tuple[Lanes, Lanes, Lanes, Lanes]:
-    """log Φ(η) and log Φ(-η), then the hazards φ(η) / Φ(η) and φ(η) / Φ(-η)."""
-    log_density, mills = _tail(maximum(predictor, 0.0 - predictor))
-    density = exp(log_density)
-    body = 1.0 - density * mills
-    log_tail, log_body = log_density + log(mills), log(body)
-    tail_hazard, body_hazard = 1.0 / mills, density / body
-    return (
-        where_less(predictor, 0.0, log_tail, log_body),
-        where_less(predictor, 0.0, log_body, log_tail),
-        where_less(predictor, 0.0, tail_hazard, body_hazard),
-        where_less(predictor, 0.0, body_hazard, tail_hazard),
-    )
+def _polynomial(coefficients: tuple[float, ...], t: Lanes) -> Lanes:
+    result = repeat(coefficients[0])
+    for power in range(1, len(coefficients)):
+        result = result * t + coefficients[power]
+    return result
+
+
+@step
+def _to_minus_eight(value: Lanes) -> Lanes:
+    square = value * value
+    fourth = square * square
+    return 1.0 / (fourth * fourth)
+
+
+@step
+def log_probits(predictor: Lanes) -> tuple[Lanes, Lanes]:
+    """log Φ(η) and log Φ(-η), to 1e-7: absolute near 0, and relative beyond."""
+    t = maximum(predictor, 0.0 - predictor)
+    tail = -0.5 * t * t - _polynomial(_TAIL_TOP, t) / _polynomial(_TAIL_BOTTOM, t)
+    body = 0.0 - _to_minus_eight(_polynomial(_BODY, minimum(t, _END_OF_BODY)))
+    return where_less(predictor, 0.0, tail, body), where_less(predictor, 0.0, body, tail)
+
+
+@step
+def hazards(predictor: Lanes) -> tuple[Lanes, Lanes]:
+    """φ(η) / Φ(η) and φ(η) / Φ(-η), to 2e-5. They only steer proposals, so that is enough."""
+    t = maximum(predictor, 0.0 - predictor)
+    tail = t + _polynomial(_TAIL_HAZARD_TOP, t) / _polynomial(_TAIL_HAZARD_BOTTOM, t)
+    body = _to_minus_eight(_polynomial(_BODY_HAZARD, t))
+    return where_less(predictor, 0.0, tail, body), where_less(predictor, 0.0, body, tail)
 
 
 @step

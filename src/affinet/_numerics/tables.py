@@ -3,9 +3,15 @@
 import numpy as np
 
 from affinet._numerics.compilation import step
-from affinet._numerics.lanes import LANES, lane_sum, load, repeat, store
+from affinet._numerics.elementwise import Column, Value, for_each, total
+from affinet._numerics.lanes import LANES, lane_sum, load, repeat
 
 _ITEMS_IN_CACHE = 32
+
+
+@step
+def _zero(c: Column, table: np.ndarray, i: int, j: int) -> None:
+    table[i, j, c] = 0.0
 
 
 @step
@@ -13,8 +19,17 @@ def clear(table: np.ndarray) -> None:
     """Set a table with three axes to zero."""
     for i in range(table.shape[0]):
         for j in range(table.shape[1]):
-            for c in range(0, table.shape[2], LANES):
-                store(table, (i, j, c), 0.0)
+            for_each(_zero, table.shape[2], table, i, j)
+
+
+@step
+def _product(c: Column, first: np.ndarray, second: np.ndarray) -> Value:
+    return first[c] * second[c]
+
+
+@step
+def dot(first: np.ndarray, second: np.ndarray) -> float:
+    return total(for_each(_product, len(first), first, second))
 
 
 @step

@@ -14,6 +14,7 @@ ESS_PER_CHAIN = 100
 ENOUGH_DRAWS = 2_400
 
 _FEWEST_DRAWS = 8
+_BATCH = 16
 # A lead in DIC must be this many standard errors. Three allows for estimating them from few chains.
 _CLEAR_LEAD = 3
 
@@ -21,6 +22,39 @@ _CLEAR_LEAD = 3
 def diagnose(draws: np.ndarray) -> pd.DataFrame:
     """Rank-normalized split R-hat and bulk ESS of chains × draws × parameters."""
     return _tabulate(draws, _r_hat_and_bulk_ess, ["r_hat", "ess_bulk"])
+
+
+def flat_draws(draws: dict[str, np.ndarray], overlap: bool) -> list[np.ndarray]:
+    """Each kind of draw as chains × draws × parameters, but for heirs that cannot occur."""
+    if not overlap:
+        singles = 2 ** np.arange(draws["weights"].shape[2].bit_length() - 1)
+        draws = draws | {"weights": draws["weights"][..., singles]}
+    return [values.reshape(*values.shape[:2], -1) for values in draws.values()]
+
+
+def diagnose_until_failure(
+    tables: list[np.ndarray], chains: int
+) -> tuple[pd.DataFrame | None, pd.DataFrame | None]:
+    """`diagnose` of all `flat_draws` and None if they have converged, else None and some failures.
+
+    Ranks are slow, so the parameters whose chains' means differ most go first.
+    """
+    draws = np.concatenate(tables, axis=2)
+    halves = np.concatenate([part.mean(axis=1) for part in np.array_split(draws, 2, axis=1)])
+    order = np.argsort(-halves.var(axis=0) / (draws.var(axis=(0, 1)) + 1e-300), kind="stable")
+    lone_weight, found = [0] if tables[0].shape[2] == 1 else [], []
+    for batch in np.array_split(order, -(-len(order) // _BATCH)):
+        found.append(diagnose(draws[:, :, batch]).set_axis(batch))
+        free = found[-1].drop(index=lone_weight, errors="ignore")
+        if convergence_warning(free, chains, ""):
+            return None, free
+    return pd.concat(found).sort_index(), None
+
+
+def shortfall(diagnostics: pd.DataFrame, chains: int) -> float:
+    """About how many times as long chains must be, to converge with something to spare."""
+    excess = (diagnostics["r_hat"].fillna(2).max() - 1) / (R_HAT_LIMIT - 1)
+    return 1.2 * max(excess, ESS_PER_CHAIN * chains / diagnostics["ess_bulk"].min())
 
 
 def diagnose_tails(draws: np.ndarray) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Fitting manet and manet+cov."""
 
+import warnings
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -8,14 +9,13 @@ import numpy as np
 from affinet.checks import thread_count, whole_number
 from affinet.data.attendance import as_attendance
 from affinet.data.validated import Attendance
-from affinet.errors import InputError
-from affinet.manet.priors import Priors
+from affinet.errors import ConvergenceWarning, InputError
 from affinet.manet.regressors import regressors_of
 from affinet.manet.result import ManetFit
-from affinet.manet.sampler.allocation import list_heirs
-from affinet.manet.sampler.chain import Target
-from affinet.manet.sampler.grouping import group_data
-from affinet.manet.sampler.sampling import WARM_UP_SWEEPS, Posterior, Schedule, sample
+from affinet.manet.sampler.crew import Report
+from affinet.manet.sampler.sampling import sample
+from affinet.manet.sampler.stage import Posterior
+from affinet.manet.sampler.target import new_target
 from affinet.manet.settings import ManetSettings
 from affinet.settings import takes
 
@@ -49,57 +49,58 @@ def fit_manet(
         events: Event covariates. With only ``actors``, each event has its own intercept.
         seed: A whole number or a NumPy generator.
         threads: How many chains run at once. It does not change the result.
-        progress: Called now and then with the sweeps done and their total.
+        progress: Called now and then with the iterations done and an estimate of their total.
 
     >>> fit = fit_manet([[1, 1, 0, 0]] * 20 + [[0, 0, 1, 1]] * 10, n_clusters=2)
     >>> fit.memberships.sum().tolist()
     [20, 10]
     """
     chosen = ManetSettings({"n_clusters": n_clusters, **settings})
-    candidates, combine, priors = chosen.n_clusters, chosen.combine, chosen.priors or Priors()
     threads = min(chosen.chains, thread_count(threads))
-    schedule = Schedule(
-        chosen.chains, chosen.iterations, chosen.burn_in, chosen.thin, threads, chosen.tempering
-    )
     if isinstance(seed, np.random.Generator):
         seed = int(seed.integers(2**53))
     seed = whole_number("seed", seed, 0)
     data = as_attendance(attendance, actors, events)
-    _check_size(data, candidates[-1], schedule.chains)
+    _check_size(data, chosen.n_clusters[-1], chosen.chains)
+    regressors, report = regressors_of(data), _reporter(progress, len(chosen.n_clusters))
 
-    design = regressors_of(data)
-    grouping = group_data(data, design, combine)
-    heirs = {k: list_heirs(k, chosen.overlap, priors.concentrations(k)) for k in candidates}
-    report = _reporter(
-        progress, len(candidates) * schedule.chains * (WARM_UP_SWEEPS + schedule.iterations)
-    )
+    def sample_candidate(n_clusters: int, combine: str) -> Posterior:
+        # Each K has its own seed, so its fit does not depend on the other candidates.
+        rng = np.random.default_rng([seed, n_clusters])
+        target = new_target(data, regressors, n_clusters, combine, chosen)
+        return sample(target, chosen, threads, rng, report)
+
     dics: dict[int, float] = {}
     dic_errors: dict[int, float] = {}
     best: Posterior | None = None
-    for k in candidates:
-        # Each K has its own seed, so its fit does not depend on the other candidates.
-        rng = np.random.default_rng([seed, k])
-        target = Target(grouping, heirs[k], priors, combine, chosen.sampler)
-        latest = sample(target, schedule, rng, report)
+    for k in chosen.n_clusters:
+        latest = sample_candidate(k, chosen.combine)
         dics[k], dic_errors[k] = latest.dic, latest.dic_error
         best = latest if best is None or latest.dic < best.dic else best
     assert best is not None
 
-    return ManetFit(
+    fit = ManetFit(
         data=data,
-        draws={"weights": best.weights, "coefficients" if design else "attendance": best.values},
+        draws=best.draws,
         mean_allocations=best.heir_probabilities,
         dics=dics,
         dic_errors=dic_errors,
-        coefficient_names=design.names if design else (),
+        coefficient_names=regressors.names if regressors else (),
         settings={
             **chosen.keywords(ManetSettings),
             "tempering": best.tempered,
-            "priors": dict(vars(priors)),
-            "thin": best.thin,
+            "priors": dict(vars(chosen.priors)),
+            "thin": best.run["thin"] if chosen.iterations else chosen.thin,
             "seed": seed,
         },
+        rivals=best.rivals,
+        run=best.run,
     )
+    if best.diagnostics is not None:
+        vars(fit)["_diagnostics"] = best.diagnostics
+    if best.run["capped"]:
+        warnings.warn(str(fit.warning), ConvergenceWarning, stacklevel=2)
+    return fit
 
 
 def _check_size(data: Attendance, n_clusters: int, chains: int) -> None:
@@ -116,16 +117,16 @@ def _check_size(data: Attendance, n_clusters: int, chains: int) -> None:
         )
 
 
-def _reporter(
-    progress: Callable[[int, int | None], None] | None, total: int
-) -> Callable[[int], None]:
-    """Turn counts of finished sweeps into calls of ``progress(done, total)``."""
-    done = 0
+def _reporter(progress: Callable[[int, int | None], None] | None, n_candidates: int) -> Report:
+    """Call ``progress(done, total)``. Later candidates should take as long as this one."""
+    earlier = done = 0
 
-    def report(sweeps: int) -> None:
-        nonlocal done
-        done += sweeps
+    def report(finished: int, to_come: int) -> None:
+        nonlocal earlier, done, n_candidates
+        done += finished
         if progress is not None:
-            progress(done, total)
+            progress(earlier + done, earlier + n_candidates * (done + to_come))
+        if to_come == 0:
+            earlier, done, n_candidates = earlier + done, 0, n_candidates - 1
 
     return report

@@ -42,10 +42,10 @@ def _facts(fit: "ManetFit") -> list[str]:
     chain = "tempered chain" if settings["tempering"] else "chain"
     facts = [
         f"{settings['sampler'].capitalize()} sampler, {_counted(settings['chains'], chain)} of "
-        f"{_counted(settings['iterations'], 'iteration')} ({settings['burn_in']:,} burn-in)."
+        f"{_counted(fit.run['iterations'], 'iteration')} ({fit.run['burn_in']:,} burn-in)."
     ]
     if settings["overlap"] and fit.n_clusters > 1:
-        extreme = "lowest" if settings["combine"] == "min" else "highest"
+        extreme = {"min": "lowest", "max": "highest", "mean": "probit mean"}[settings["combine"]]
         facts.append(f"An actor in several clusters attends with the {extreme} of their chances.")
     if unobserved := np.count_nonzero(fit.data.values < 0):
         facts.append(f"Unobserved: {_counted(int(unobserved), 'attendance')}.")

@@ -22,6 +22,7 @@ from affinet.manet.diagnostics import (
     describe,
     diagnose,
     diagnose_tails,
+    flat_draws,
 )
 from affinet.manet.draws import Draw, axis_labels, entry_names
 from affinet.manet.heirs import heir_parents
@@ -47,6 +48,8 @@ class ManetFit(Fit):
         coefficient_names: Intercepts, actor columns, event columns. Empty without covariates.
         settings: ``fit_manet(fit.data, **fit.settings)`` repeats the fit. ``tempering`` and
             ``thin`` are those of the chosen K, and would then apply to its rivals too.
+        run: The ``iterations``, ``burn_in`` and ``thin`` that were run, and whether a run without
+            a given length was ``capped`` before it converged.
         rivals: Other modes about as high, which ``modes`` compares with this one.
         dic_errors: The errors in ``dic_table`` as a dictionary.
     """
@@ -59,12 +62,16 @@ class ManetFit(Fit):
     settings: dict[str, Any]
     dic_errors: dict[int, float] = field(default_factory=dict)
     rivals: tuple[RivalMode, ...] = ()
+    run: dict[str, Any] = field(default_factory=dict)
 
     _table_style = printing.TABLE_STYLE
 
     def __post_init__(self) -> None:
         matched = tuple(rival.matched_to(self.mean_allocations) for rival in self.rivals)
         object.__setattr__(self, "rivals", matched)
+        if not self.run:
+            lengths = {name: self.settings[name] for name in ("iterations", "burn_in", "thin")}
+            object.__setattr__(self, "run", lengths | {"capped": False})
 
     @property
     def n_clusters(self) -> int:
@@ -131,6 +138,11 @@ class ManetFit(Fit):
     @property
     def warning(self) -> str | None:
         """A sentence on why the fit has not converged, or None if it has."""
+        if strays := self.settings["chains"] - len(self.draws["weights"]):
+            return (
+                f"Not converged: {strays} of {self.settings['chains']} chains ended in other "
+                f"modes, and are left out. {self._remedy}"
+            )
         # A lone heir's weight is always 1. Any other constant is a chain that is stuck.
         free = self._diagnostics[1:] if len(self._possible_heirs) == 1 else self._diagnostics
         of_parameters = convergence_warning(free, self.settings["chains"], self._remedy)
@@ -229,8 +241,12 @@ class ManetFit(Fit):
         """What might make these chains converge."""
         settings, n_draws = self.settings, self.draws["weights"][..., 0].size
         longer = "Run more iterations"
-        if settings["thin"] > 1 and n_draws < ENOUGH_DRAWS:
-            longer = f"Only {n_draws:,} draws were kept: set thin below {settings['thin']:,}"
+        if self.run["capped"]:
+            longer = (
+                f"The chains stopped at the cap: set iterations above {self.run['iterations']:,}"
+            )
+        if self.run["thin"] > 1 and n_draws < ENOUGH_DRAWS and not self.run["capped"]:
+            longer = f"Only {n_draws:,} draws were kept: set thin below {self.run['thin']:,}"
         if self.n_clusters == 1:
             return f"{longer}."
         if settings["sampler"] == "exact" and not settings["tempering"]:
@@ -252,9 +268,7 @@ class ManetFit(Fit):
         return axis_labels(self.data, self.n_clusters, self.coefficient_names)
 
     def _flat_draws(self) -> list[np.ndarray]:
-        """Each kind of draw as chains × draws × parameters, but for heirs that cannot occur."""
-        draws = self.draws | {"weights": self.draws["weights"][..., self._possible_heirs]}
-        return [values.reshape(*values.shape[:2], -1) for values in draws.values()]
+        return flat_draws(self.draws, self.settings["overlap"])
 
     @cached_property
     def _diagnostics(self) -> pd.DataFrame:

@@ -13,13 +13,14 @@ from affinet.manet.rivals import RivalMode
 
 # The settings that a fit consults, to print and to simulate.
 _SETTINGS = {"combine": str, "overlap": bool, "sampler": str, "tempering": bool}
-_SETTINGS |= dict.fromkeys(["chains", "iterations", "burn_in", "thin"], int)
+_SETTINGS |= {"chains": int}
 
 
 def record_of(fit: ManetFit) -> Record:
     return {
         "data": attendance_record(fit.data),
         "settings": fit.settings,
+        "run": fit.run,
         "draws": fit.draws,
         "coefficient_names": fit.coefficient_names,
         "heir_probabilities": fit.mean_allocations,
@@ -56,6 +57,10 @@ def read(model: str, record: Record) -> ManetFit:
     require(n_clusters in candidates, "the chosen K is not among the candidates")
     for name, kind in _SETTINGS.items():
         entry(record["settings"], name, kind)
+    record["settings"].setdefault("event_effects", False)
+    lengths = record["run" if "run" in record else "settings"]
+    run = {name: entry(lengths, name, int) for name in ("iterations", "burn_in", "thin")}
+    run["capped"] = bool(lengths.get("capped"))
     return ManetFit(
         data=data,
         draws=draws,
@@ -64,6 +69,7 @@ def read(model: str, record: Record) -> ManetFit:
         dic_errors={k: float(each["dic_error"]) for k, each in candidates.items()},
         coefficient_names=names,
         settings=record["settings"],
+        run=run,
         rivals=tuple(_rival(each, allocations, shapes) for each in record.get("rivals", ())),
     )
 

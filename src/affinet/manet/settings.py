@@ -2,11 +2,12 @@
 
 import argparse
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from affinet.checks import counts
 from affinet.errors import InputError, argument
-from affinet.settings import SWITCH, Kind, Settings, choice, count_range, setting, whole
+from affinet.settings import SWITCH, Kind, Settings, as_list, choice, count_range, setting, whole
 
 if TYPE_CHECKING:
     from affinet.manet.priors import Priors
@@ -23,6 +24,8 @@ def _priors(name: str, value: Any) -> "Priors":
 
 def _named_numbers(text: str) -> tuple[str, Any]:
     name, _, numbers = text.partition("=")
+    if numbers == "learnt":
+        return name, numbers
     try:
         values = [float(number) for number in numbers.split(",")]
     except ValueError:
@@ -52,17 +55,25 @@ class ManetSettings(Settings):
         key="clusters",
     )
     combine: str = setting(
-        "min", choice("min", "max"), "How an actor in several clusters combines their chances."
+        "min",
+        choice("min", "max", "mean"),
+        "How an actor in several clusters combines their chances. mean averages probits.",
     )
     overlap: bool = setting(True, SWITCH, "Without it, each actor is in exactly one cluster.")
-    priors: "Priors | None" = setting(
+    event_effects: bool = setting(
+        True, SWITCH, "With event covariates, each event keeps an effect of its own."
+    )
+    priors: "Priors" = setting(
         None,
         _PRIORS,
-        "Fields of affinet.Priors, such as weights=0.5 or event_variance=1.",
+        "Fields of affinet.Priors, such as weights=0.5 or event_variance=1. By default, the "
+        "attendance prior is learnt; attendance=1,1 is the papers'.",
         flag="--prior",
     )
     sampler: str = setting(
-        "exact", choice("exact", "published"), "published is the papers' approximate algorithm."
+        "exact",
+        choice("exact", "published"),
+        "published is the papers' approximate algorithm, and learns no prior or event effects.",
     )
     tempering: bool | None = setting(
         None,
@@ -71,8 +82,16 @@ class ManetSettings(Settings):
         "lies almost inside another.",
     )
     chains: int = setting(4, whole(1), "The number of independent chains.")
-    iterations: int = setting(10_000, whole(1), "The length of each chain, burn-in included.")
-    burn_in: int = setting(4_000, whole(0), "The number of first iterations to discard.")
+    iterations: int | None = setting(
+        None,
+        whole(1),
+        "The length of each chain, burn-in included. By default, until they converge, up to a cap.",
+    )
+    burn_in: int | None = setting(
+        None,
+        whole(0),
+        "The number of first iterations to discard. By default 40% of a given length, up to 4,000.",
+    )
     thin: int | None = setting(
         None,
         whole(1),
@@ -81,7 +100,12 @@ class ManetSettings(Settings):
 
     def __init__(self, given: Mapping[str, Any], n_levels: int | None = None) -> None:
         super().__init__(given, n_levels)
-        if self.burn_in >= self.iterations:
+        self.priors = self.priors or _priors("priors", {})
+        if self.sampler == "published":
+            self._keep_to_the_papers()
+        if self.iterations and self.burn_in is None:
+            self.burn_in = min(self.iterations * 2 // 5, 4_000)
+        if self.iterations and self.burn_in and self.burn_in >= self.iterations:
             raise InputError(
                 f"{argument('burn_in')} ({self.burn_in:,}) must be less than "
                 f"{argument('iterations')} ({self.iterations:,}), which include it."
@@ -90,6 +114,15 @@ class ManetSettings(Settings):
             raise InputError(
                 f"Only the exact sampler can be tempered. Leave {argument('tempering')} out."
             )
-        if self.priors:
-            for n_clusters in self.n_clusters:
-                self.priors.concentrations(n_clusters)
+        for n_clusters in self.n_clusters:
+            self.priors.concentrations(n_clusters)
+
+    def _keep_to_the_papers(self) -> None:
+        if "mean" in as_list(self.combine):
+            raise InputError(
+                f"The published sampler has no {argument('combine', 'mean')}. "
+                f"Leave {argument('sampler')} out."
+            )
+        self.event_effects = False
+        if self.priors.attendance == "learnt":
+            self.priors = replace(self.priors, attendance=(1.0, 1.0))

@@ -8,6 +8,7 @@ from affinet._numerics.compilation import step
 from affinet._numerics.draws import draw_row
 from affinet._numerics.elementwise import (
     Column,
+    Value,
     aligned_zeros,
     exp,
     for_each,
@@ -15,6 +16,7 @@ from affinet._numerics.elementwise import (
     maximum,
     minimum,
     padded,
+    total,
     where_less,
 )
 from affinet._numerics.tables import inner_products
@@ -30,7 +32,8 @@ class Heirs(NamedTuple):
     bits: np.ndarray  # each heir's number among all 2^K
     alone: np.ndarray  # the heir that holds only parent k
     without: np.ndarray  # heirs × parents: the heir that is left without that parent, or -1
-    first_parent: np.ndarray
+    parents: np.ndarray  # each heir's row starts with its own
+    n_parents: np.ndarray
     pairs: np.ndarray  # of non-empty heirs that differ by one parent
     concentration: np.ndarray  # of the Dirichlet prior; 0 rules an heir out
 
@@ -40,6 +43,7 @@ class Allocation(NamedTuple):
 
     weights: np.ndarray
     log_weights: np.ndarray
+    earlier: np.ndarray  # the weights before their latest draw
     log_chances: np.ndarray  # heirs × (ATTENDED, ABSENT) × classes: log π* and log(1 - π*)
     probabilities: np.ndarray  # heirs × actors: P(z* | y, θ)
     log_likelihoods: np.ndarray  # of each actor, with their heir summed out
@@ -73,7 +77,8 @@ def list_heirs(n_clusters: int, overlap: bool, concentrations: np.ndarray) -> He
     concentration[0] *= overlap
     pairs = np.column_stack([np.nonzero(without > 0)[0], without[without > 0]])
     alone = np.searchsorted(bits, singles)
-    return Heirs(bits, alone, without, held.argmax(axis=1), pairs, concentration)
+    parents = np.argsort(~held, axis=1, kind="stable")
+    return Heirs(bits, alone, without, parents, held.sum(axis=1), pairs, concentration)
 
 
 def new_allocation(outcomes: Outcomes, heirs: Heirs) -> Allocation:
@@ -84,6 +89,7 @@ def new_allocation(outcomes: Outcomes, heirs: Heirs) -> Allocation:
     return Allocation(
         weights=aligned_zeros(padded(n_heirs)),
         log_weights=aligned_zeros(padded(n_heirs)),
+        earlier=np.zeros(n_heirs),
         log_chances=log_chances,
         probabilities=aligned_zeros(n_heirs, n_actors),
         log_likelihoods=aligned_zeros(n_actors),
@@ -122,7 +128,7 @@ def _lower_chance(c: Column, log_chances: np.ndarray, heir: int, one: int, rest:
 def inherit(heirs: Heirs, log_chances: np.ndarray) -> None:
     """π* = min π: fill in each heir's chances from those of the single-parent heirs."""
     for heir in range(1, len(heirs.bits)):
-        parent = heirs.first_parent[heir]
+        parent = heirs.parents[heir, 0]
         one, rest = heirs.alone[parent], heirs.without[heir, parent]
         if rest != 0:
             for_each(_lower_chance, log_chances.shape[2], log_chances, heir, one, rest)
@@ -201,18 +207,31 @@ def update_tally(outcomes: Outcomes, allocation: Allocation, tally: Tally) -> No
         old, new = tally.counted_in[actor], allocation.drawn[actor]
         if old >= 0:
             _count(outcomes, tally, actor, old, -1)
-            allocation.sizes[old] -= 1
         _count(outcomes, tally, actor, new, 1)
-        allocation.sizes[new] += 1
         tally.counted_in[actor] = new
 
 
 @step
-def draw_weights(heirs: Heirs, allocation: Allocation, rng: np.random.Generator) -> None:
+def _is_in(actor: Column, drawn: np.ndarray, present: np.ndarray, heir: int) -> Value:
+    return where_less(drawn[actor], heir, 0.0, where_less(heir, drawn[actor], 0.0, present[actor]))
+
+
+@step
+def _count_heirs(outcomes: Outcomes, allocation: Allocation) -> None:
+    for heir in range(len(allocation.sizes)):
+        members = for_each(_is_in, len(outcomes.present), allocation.drawn, outcomes.present, heir)
+        allocation.sizes[heir] = total(members)
+
+
+@step
+def draw_weights(
+    outcomes: Outcomes, heirs: Heirs, allocation: Allocation, rng: np.random.Generator
+) -> None:
     """α* | z* is Dirichlet: gamma draws, divided by their sum."""
-    weights, total = allocation.weights, 0.0
+    _count_heirs(outcomes, allocation)
+    weights, summed = allocation.weights, 0.0
     for heir in range(len(heirs.bits)):
         weights[heir] = rng.standard_gamma(heirs.concentration[heir] + allocation.sizes[heir])
-        total += weights[heir]
+        summed += weights[heir]
     for heir in range(len(heirs.bits)):
-        weights[heir] /= total
+        weights[heir] /= summed

@@ -1,8 +1,8 @@
 """Cholesky factors of one parent's precision matrix.
 
-No observation has two intercepts, so the matrix is an arrow: diagonal among the intercepts, and
-dense only in the rows of the slopes. Its lower triangle is stored as (1 + slopes) × coefficients,
-with the intercepts' diagonal in row 0. The cost is then linear in the number of events.
+No observation has two events' effects u, so the matrix is an arrow: diagonal among the u, and
+dense only in the rows of the terms. Its lower triangle is stored as (1 + terms) × parameters,
+with that diagonal in row 0. The cost is then linear in the number of events.
 """
 
 import math
@@ -15,14 +15,14 @@ from affinet._numerics.compilation import step
 @step
 def factorize(matrix: np.ndarray, prior_precision: np.ndarray, factor: np.ndarray) -> None:
     """The lower triangular L for which L L' = matrix + diag(prior_precision)."""
-    n_intercepts = matrix.shape[1] - len(matrix) + 1
-    for column in range(n_intercepts):
+    n_effects = matrix.shape[1] - len(matrix) + 1
+    for column in range(n_effects):
         factor[0, column] = math.sqrt(matrix[0, column] + prior_precision[column])
     for row in range(1, len(matrix)):
-        for column in range(n_intercepts):
+        for column in range(n_effects):
             factor[row, column] = matrix[row, column] / factor[0, column]
         for other in range(1, row + 1):
-            column = n_intercepts + other - 1
+            column = n_effects + other - 1
             remainder = matrix[row, column]
             for earlier in range(column):
                 remainder -= factor[row, earlier] * factor[other, earlier]
@@ -36,11 +36,11 @@ def factorize(matrix: np.ndarray, prior_precision: np.ndarray, factor: np.ndarra
 @step
 def solve_lower(factor: np.ndarray, vector: np.ndarray) -> None:
     """Replace the vector by L⁻¹ times it."""
-    n_intercepts = factor.shape[1] - len(factor) + 1
-    for column in range(n_intercepts):
+    n_effects = factor.shape[1] - len(factor) + 1
+    for column in range(n_effects):
         vector[column] /= factor[0, column]
     for row in range(1, len(factor)):
-        column = n_intercepts + row - 1
+        column = n_effects + row - 1
         remainder = vector[column]
         for earlier in range(column):
             remainder -= factor[row, earlier] * vector[earlier]
@@ -50,11 +50,11 @@ def solve_lower(factor: np.ndarray, vector: np.ndarray) -> None:
 @step
 def solve_upper(factor: np.ndarray, vector: np.ndarray) -> None:
     """Replace the vector by L'⁻¹ times it."""
-    n_intercepts = factor.shape[1] - len(factor) + 1
+    n_effects = factor.shape[1] - len(factor) + 1
     for row in range(len(factor) - 1, 0, -1):
-        column = n_intercepts + row - 1
+        column = n_effects + row - 1
         vector[column] /= factor[row, column]
         for earlier in range(column):
             vector[earlier] -= factor[row, earlier] * vector[column]
-    for column in range(n_intercepts):
+    for column in range(n_effects):
         vector[column] /= factor[0, column]

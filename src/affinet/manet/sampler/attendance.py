@@ -20,6 +20,7 @@ from affinet._numerics.elementwise import (
     total,
 )
 from affinet.manet.sampler.allocation import Heirs, Tally, inherit
+from affinet.manet.sampler.beta_prior import draw_beta_prior
 from affinet.manet.sampler.grouping import ABSENT, ATTENDED
 
 
@@ -27,7 +28,8 @@ class Slice(NamedTuple):
     """π for the exact sampler, and its Beta prior."""
 
     values: np.ndarray  # parents × events
-    prior: tuple[float, float]
+    hyperparameters: np.ndarray  # (b₁, b₂)
+    n_learnt: int  # the number of events from which they are learnt, or 0 if they are fixed
     streams: np.ndarray
 
 
@@ -35,7 +37,7 @@ class Conjugate(NamedTuple):
     """π for the published sampler, and its Beta prior."""
 
     values: np.ndarray
-    prior: tuple[float, float]
+    hyperparameters: np.ndarray
     counts: np.ndarray  # parents × (ATTENDED, ABSENT), for the event in hand
 
 
@@ -49,10 +51,11 @@ def _take_logs(event: Column, chances: np.ndarray, log_chances: np.ndarray) -> N
 def tabulate_probabilities(
     sampler: Slice | Conjugate, group: int, heirs: Heirs, log_chances: np.ndarray
 ) -> None:
-    """log π and log(1 - π) of each parent."""
+    """log π* and log(1 - π*) of each heir."""
     for parent in range(len(sampler.values)):
         chances = sampler.values[parent]
         for_each(_take_logs, len(chances), chances, log_chances[heirs.alone[parent]])
+    inherit(heirs, log_chances)
 
 
 @step
@@ -99,6 +102,19 @@ def _log_likelihood(event: Column, counts: np.ndarray, log_chances: np.ndarray) 
 
 
 @step
+def _learn_prior(
+    sampler: Slice, heirs: Heirs, log_chances: np.ndarray, rng: np.random.Generator
+) -> None:
+    log_attend = log_stay = 0.0
+    for parent in range(len(sampler.values)):
+        for event in range(sampler.n_learnt):
+            log_attend += log_chances[heirs.alone[parent], ATTENDED, event]
+            log_stay += log_chances[heirs.alone[parent], ABSENT, event]
+    count = len(sampler.values) * sampler.n_learnt
+    draw_beta_prior(sampler.hyperparameters, count, (log_attend, log_stay), rng)
+
+
+@step
 def slice_sample(
     sampler: Slice,
     heirs: Heirs,
@@ -109,12 +125,14 @@ def slice_sample(
     rng: np.random.Generator,
 ) -> float:
     """Draw each parent's π in turn. Given z* and the other parents, its events are independent."""
-    n_events = log_chances.shape[2]
+    n_events, prior = log_chances.shape[2], (sampler.hyperparameters[0], sampler.hyperparameters[1])
     for parent in range(len(sampler.values)):
         chances, own_logs = sampler.values[parent], log_chances[heirs.alone[parent]]
-        rest = (heirs.without[:, parent], tally.counts, log_chances, sampler.prior, power)
+        rest = (heirs.without[:, parent], tally.counts, log_chances, prior, power)
         for_each(_draw_chance, n_events, chances, own_logs, rest, sampler.streams)
         inherit(heirs, log_chances)
+    if sampler.n_learnt:
+        _learn_prior(sampler, heirs, log_chances, rng)
     return total(for_each(_log_likelihood, n_events, tally.counts, log_chances))
 
 
@@ -132,15 +150,15 @@ def draw_conjugate(
 
     It is not exact, because s depends on the very π that is drawn as if s were fixed.
     """
-    values, counts = sampler.values, sampler.counts
+    values, counts, prior = sampler.values, sampler.counts, sampler.hyperparameters
     for j in range(values.shape[1]):
         for parent in range(len(values)):
-            counts[parent, ATTENDED], counts[parent, ABSENT] = sampler.prior
+            counts[parent, ATTENDED], counts[parent, ABSENT] = prior[0], prior[1]
         for heir in range(1, len(heirs.bits)):
-            lowest = heirs.first_parent[heir]
-            for parent in range(lowest + 1, len(values)):
-                if heirs.without[heir, parent] >= 0 and values[parent, j] < values[lowest, j]:
-                    lowest = parent
+            lowest = heirs.parents[heir, 0]
+            for place in range(1, heirs.n_parents[heir]):
+                if values[heirs.parents[heir, place], j] < values[lowest, j]:
+                    lowest = heirs.parents[heir, place]
             counts[lowest, ATTENDED] += tally.counts[heir, ATTENDED, j]
             counts[lowest, ABSENT] += tally.counts[heir, ABSENT, j]
         for parent in range(len(values)):

@@ -1,64 +1,34 @@
 """One Markov chain, as Python sees it: start it, advance it, and read its ledger."""
 
-from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from affinet._numerics.draws import uniform_streams
 from affinet._numerics.elementwise import aligned_zeros
-from affinet.manet.priors import Priors
-from affinet.manet.sampler.allocation import Allocation, Heirs, Tally, new_allocation, new_tally
+from affinet.manet.sampler.allocation import Allocation, Tally, new_allocation, new_tally
 from affinet.manet.sampler.attendance import Conjugate, Slice
-from affinet.manet.sampler.grouping import ABSENT, ATTENDED, Grouping
-from affinet.manet.sampler.hamiltonian import Hamiltonian
-from affinet.manet.sampler.latent_normals import LatentNormals
+from affinet.manet.sampler.grouping import ATTENDED
+from affinet.manet.sampler.hamiltonian import new_hamiltonian
+from affinet.manet.sampler.latent_normals import new_latent_normals
 from affinet.manet.sampler.ledger import clear_ledger, new_ledger
-from affinet.manet.sampler.regression import new_arrows, new_regression
+from affinet.manet.sampler.regression import new_regression
 from affinet.manet.sampler.sweep import Sampler, run_sweeps
+from affinet.manet.sampler.target import Target
 from affinet.manet.sampler.tempering import RUNGS, SWEEPS_PER_EXCHANGE, SWEEPS_PER_ITERATION, Ladder
 
-
-@dataclass(frozen=True, eq=False)
-class Target:
-    """What all chains of a fit sample, and with which sampler."""
-
-    grouping: Grouping
-    heirs: Heirs
-    priors: Priors
-    combine: str
-    sampler: str
-
-    @property
-    def n_clusters(self) -> int:
-        return len(self.heirs.alone)
-
-    @property
-    def n_parameters(self) -> int:
-        """Of each parent."""
-        regressors = self.grouping.regressors
-        return len(regressors.names) if regressors else self.grouping.outcomes.n_classes
-
-    @cached_property
-    def crowd(self) -> np.ndarray:
-        """The share of actors at each event, kept away from 0 and 1."""
-        totals = self.grouping.outcomes.counts.sum(axis=0) + 1
-        return totals[ATTENDED] / totals.sum(axis=0)
-
-    @cached_property
-    def activity(self) -> np.ndarray:
-        """A cumulative distribution over actors that favours those who attend most."""
-        attended = self.grouping.outcomes.counts[:, ABSENT if self.combine == "max" else ATTENDED]
-        totals = np.cumsum(attended.sum(axis=1) + 0.01)
-        return totals / totals[-1]
+# A start with given heirs keeps them this long, while the parameters catch up.
+_HELD_SWEEPS = 5
+_EXCHANGE_SECONDS = 3e-6  # for each sweep
 
 
 class Position(NamedTuple):
-    """Where a chain is. Allocations are no part of it, since each sweep draws them first."""
+    """Where a chain is. It needs no heirs, since each sweep draws them first."""
 
     weights: np.ndarray
     values: np.ndarray
+    hyperparameters: np.ndarray
+    heirs: np.ndarray | None = None
 
 
 class Replica(NamedTuple):
@@ -77,10 +47,11 @@ class Chain:
         self.outcomes = target.grouping.outcomes
         self.streams = uniform_streams(rng)
         self.replicas = [self._new_replica(tempered=False)]
+        self.first_hyperparameters = self.replicas[0].sampler.hyperparameters.copy()
         self.ledger = new_ledger(target.heirs, len(self.outcomes.idle))
         self.ladder = Ladder(1)
         self.pace = 1  # sweeps per iteration
-        self.sweep = self.burn_in = 0  # within the stage
+        self.sweep = self.burn_in = self.held = 0  # within the stage
         self.tuned = 0  # sweeps of tuning in earlier stages, since the last move
 
     def _new_replica(self, tempered: bool) -> Replica:
@@ -97,42 +68,62 @@ class Chain:
         self.ladder, self.pace = Ladder(RUNGS), SWEEPS_PER_ITERATION
         self.move_to(position)
 
+    @property
+    def iteration_seconds(self) -> float:
+        """As `Target.sweep_seconds`. An exchange goes through Python."""
+        if len(self.replicas) == 1:
+            return self.target.sweep_seconds
+        return len(self.replicas) * self.pace * (self.target.sweep_seconds + _EXCHANGE_SECONDS)
+
     def random_position(self) -> Position:
         shape, allowed = self.replicas[0].sampler.values.shape, self.target.heirs.concentration > 0
-        weights = allowed / allowed.sum()
-        regressors, n_events = self.target.grouping.regressors, self.outcomes.n_classes
-        if regressors and regressors.n_intercepts == 1:
-            return Position(weights, self.rng.normal(0, 0.3, shape))
+        terms, weights = self.target.terms, allowed / allowed.sum()
+        if terms and not terms.n_effects:
+            return Position(weights, self.rng.normal(0, 0.3, shape), self.first_hyperparameters)
         # With a parameter per event, each parent starts halfway between the crowd and one actor.
         actors = np.searchsorted(self.target.activity, self.rng.random(shape[0]))
-        chances = (self.target.crowd + self.outcomes.counts[actors, ATTENDED]) / 2
-        if regressors is None:
-            return Position(weights, chances)
-        coefficients = np.zeros(shape)
-        # The logit over 1.7 is close to the probit.
-        coefficients[:, :n_events] = np.log(chances / (1 - chances))[:, :n_events] / 1.7
-        return Position(weights, coefficients)
+        values = (self.target.crowd + self.outcomes.counts[actors, ATTENDED]) / 2
+        if terms:
+            # The logit over 1.7 is close to the probit.
+            effects = np.log(values / (1 - values))[:, : terms.n_effects] / 1.7
+            values = np.pad(effects, [(0, 0), (0, len(terms.columns))])
+        return Position(weights, values, self.first_hyperparameters)
 
     def position(self) -> Position:
         allocation, _, sampler = self.replicas[self.ladder.replicas[0]]
-        return Position(allocation.weights[: len(allocation.sizes)].copy(), sampler.values.copy())
+        weights = allocation.weights[: len(allocation.sizes)]
+        return Position(weights.copy(), sampler.values.copy(), sampler.hyperparameters.copy())
 
     def move_to(self, position: Position) -> None:
         """Jump, and start tuning afresh: what suited the old position may not suit this one."""
         self.sweep = self.tuned = 0
+        self.held = 0 if position.heirs is None else _HELD_SWEEPS
         for allocation, _, sampler in self.replicas:
             allocation.weights[: len(position.weights)] = position.weights
             sampler.values[:] = position.values
+            sampler.hyperparameters[:] = position.hyperparameters
+            if position.heirs is not None:
+                allocation.drawn[: len(position.heirs)] = position.heirs
 
-    def begin(self, burn_in: int, thin: int = 1) -> None:
-        """Open a stage. Its burn-in carries on the tuning of the stages before it."""
+    def begin(self, burn_in: int) -> None:
+        """Open a stage, with no room for draws. Its burn-in carries on earlier tuning."""
         clear_ledger(self.ledger)
         self.tuned += min(self.sweep, self.burn_in)
-        self.sweep, self.burn_in, self.thin = 0, burn_in * self.pace, thin * self.pace
+        self.sweep, self.burn_in = 0, burn_in * self.pace
+        self.keep_draws(1, np.empty((0, 0)), np.empty((0, 0, 0)), np.empty((0, 0)))
 
-    def keep_draws(self, reference: np.ndarray, weights: np.ndarray, values: np.ndarray) -> None:
-        """From now on, match labels to the reference and write the draws into these arrays."""
-        self.ledger = self.ledger._replace(reference=reference, weights=weights, values=values)
+    def match_labels(self, memberships: np.ndarray) -> None:
+        """From now on, number the parents in the ledger as in this table of parents × actors."""
+        self.ledger.reference[:, : memberships.shape[1]] = memberships
+
+    def keep_draws(
+        self, thin: int, weights: np.ndarray, values: np.ndarray, hyperparameters: np.ndarray
+    ) -> None:
+        """Write this stage's draws into these arrays."""
+        self.thin = thin * self.pace
+        self.ledger = self.ledger._replace(
+            weights=weights, values=values, hyperparameters=hyperparameters
+        )
 
     def advance(self, iterations: int) -> None:
         end, ladder = self.sweep + iterations * self.pace, self.ladder
@@ -146,6 +137,7 @@ class Chain:
                 ladder.exchange(log_likelihoods, stop < self.burn_in, self.rng)
 
     def _run(self, replica: Replica, power: float, stop: int) -> float:
+        first, burn_in = self.tuned + self.sweep, self.tuned + self.burn_in
         return run_sweeps(
             self.outcomes,
             self.target.heirs,
@@ -153,35 +145,42 @@ class Chain:
             self.ledger,
             self.streams,
             self.rng,
-            (self.tuned + self.sweep, self.tuned + stop, self.tuned + self.burn_in, self.thin),
+            (first, self.tuned + stop, self.held, burn_in, self.thin),
             self.target.sampler == "exact",
+            self.target.alternations,
             power,
         )
 
-    def mean_log_likelihood(self) -> float:
-        total = self.ledger.log_likelihoods[: len(self.outcomes.counts)].sum()
-        return total / (self.sweep - self.burn_in)
+    def mean(self, sums: np.ndarray) -> np.ndarray:
+        """One of the ledger's sums as a mean, for the actors alone."""
+        return sums[..., : len(self.outcomes.counts)] / (self.sweep - self.burn_in)
 
-    def log_mean_likelihoods(self) -> np.ndarray:
-        """For each actor, the log of the posterior mean of f(y | θ)."""
-        means = self.ledger.scaled_likelihoods / (self.sweep - self.burn_in)
-        return (self.ledger.peaks + np.log(means))[: len(self.outcomes.counts)]
+    def mean_log_likelihood(self) -> float:
+        return self.mean(self.ledger.log_likelihoods).sum()
+
+    def memberships(self) -> np.ndarray:
+        """Parents × actors: the probability that each belongs to each."""
+        sums, held = self.mean(self.ledger.probabilities), self.target.heirs.without >= 0
+        return np.einsum("hk,hi->ki", held, sums)
+
+    def actor_scores(self) -> np.ndarray:
+        """For each actor, the mean and variance of log f(y | θ), and the log of f's mean."""
+        mean, scaled = map(self.mean, (self.ledger.log_likelihoods, self.ledger.scaled_likelihoods))
+        variance = np.maximum(self.mean(self.ledger.squared_logs) - mean**2, 0)
+        return np.array([mean, variance, self.ledger.peaks[: len(mean)] + np.log(scaled)])
 
 
 def _new_sampler(target: Target, streams: np.ndarray, tempered: bool) -> Sampler:
-    regressors, n_clusters = target.grouping.regressors, target.n_clusters
-    exact = target.sampler == "exact"
-    if regressors is None:
-        values = aligned_zeros(n_clusters, target.grouping.outcomes.counts.shape[2])
-        attend, stay = target.priors.attendance
-        prior = (attend, stay) if target.combine == "min" else (stay, attend)
+    terms, n_clusters, exact = target.grouping.terms, target.n_clusters, target.sampler == "exact"
+    if terms:
+        regression = new_regression(terms, n_clusters, target.combine == "mean")
         if exact:
-            return Slice(values, prior, streams)
-        return Conjugate(values, prior, np.zeros((n_clusters, 2)))
-    regression = new_regression(regressors, n_clusters, target.priors)
-    values, *working = np.zeros((4, n_clusters, target.n_parameters))
-    matrix, factor = new_arrows(regressors, n_clusters), new_arrows(regressors, n_clusters)
+            return new_hamiltonian(regression, terms.sd_variance, tempered)
+        return new_latent_normals(regression)
+    values = aligned_zeros(n_clusters, target.grouping.outcomes.counts.shape[2])
+    learnt = target.n_hyperparameters > 0
+    prior = np.ones(2) if learnt else np.array(target.priors.attendance)
+    prior = prior[::-1].copy() if target.combine == "max" else prior
     if exact:
-        return Hamiltonian(values, regression, tempered, matrix, factor, np.zeros(1), *working)
-    latents, owners = aligned_zeros(2, regression.event_effects.shape[1])
-    return LatentNormals(values, regression, matrix, factor, latents, owners)
+        return Slice(values, prior, target.n_parameters if learnt else 0, streams)
+    return Conjugate(values, prior, np.zeros((n_clusters, 2)))

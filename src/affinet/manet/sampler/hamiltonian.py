@@ -1,8 +1,8 @@
-"""The last step of an exact sweep with covariates: Hamiltonian Monte Carlo on the coefficients.
+"""The last step of an exact sweep of a probit model: Hamiltonian Monte Carlo on its parameters.
 
-It targets their density given the allocations, in which each observation has the lowest of its
-heir's predictors. The mass matrix is the Fisher information plus the prior precision, so the
-target looks like a standard normal and about two leapfrog steps cross it.
+It targets their density given the allocations and σ. The mass matrix is the Fisher information
+plus the prior precision, so the target looks like a standard normal and about two leapfrog steps
+cross it.
 
 Under tempering parents change places, so they share one mass matrix, and longer trajectories
 make up for its looser fit.
@@ -14,29 +14,23 @@ from typing import NamedTuple
 import numpy as np
 
 from affinet._numerics.compilation import step
-from affinet._numerics.elementwise import Column, Value, constant, for_each, total
-from affinet._numerics.normal import probit
 from affinet.manet.sampler.allocation import Heirs, Tally
 from affinet.manet.sampler.arrow import factorize, solve_lower, solve_upper
-from affinet.manet.sampler.grouping import ABSENT, ATTENDED
-from affinet.manet.sampler.regression import (
-    Regression,
-    Row,
-    add_value,
-    add_weight,
-    clear_sums,
-    is_informative,
-    lowest_predictor,
-    project_values,
-    project_weights,
-    read_row,
-    set_effects,
+from affinet.manet.sampler.event_sd import draw_sd, log_weight, propose_together
+from affinet.manet.sampler.likelihood import (
+    WITH_HEIGHT,
+    Point,
+    copy_point,
+    evaluate,
+    measure_information,
+    new_point,
 )
+from affinet.manet.sampler.regression import Regression, count_effects, new_arrows
 
 _TARGET_ACCEPTANCE = 0.8
 # In radians of the orbit of a standard normal. A quarter turn would give an independent draw.
 # Going further offsets the pull of the allocations back towards the previous draw.
-_TRAJECTORY = 2.4
+_TRAJECTORY = 2.3
 _MAX_STEPS = 32
 _LONGEST_STRETCH = 6
 _FIRST_STEP_SIZE = 0.8
@@ -46,64 +40,39 @@ _MEASURE_EVERY = 8
 
 
 class Hamiltonian(NamedTuple):
-    """The coefficients for the exact sampler, its tuning and its working space."""
+    """The exact sampler's state, tuning and working space."""
 
-    values: np.ndarray  # parents × coefficients
+    values: np.ndarray  # those of the current point
+    hyperparameters: np.ndarray  # σ, if it is learnt
+    sd_variance: float
     regression: Regression
     tempered: bool
+    current: Point
+    proposal: Point
     information: np.ndarray
     factor: np.ndarray  # L, the Cholesky factor of the mass matrix
     step_size: np.ndarray  # one number
-    proposal: np.ndarray
     momentum: np.ndarray  # times L⁻¹, which makes it standard normal
-    direction: np.ndarray
+    direction: np.ndarray  # for the parent in hand
 
 
-@step
-def _add_score(c: Column, regression: Regression, row: Row, power: float, at_an_end: bool) -> Value:
-    """Add the derivative of a cell's log-likelihood in η. At an end, return the log-likelihood."""
-    predictor, owner = lowest_predictor(c, regression, row)
-    attended, absent = row.counts[ATTENDED, c], row.counts[ABSENT, c]
-    log_attend, log_stay, rise, fall = probit(predictor)
-    add_value(c, regression, row.group, power * (attended * rise - absent * fall), owner)
-    return attended * log_attend + absent * log_stay if at_an_end else constant(0.0)
-
-
-@step
-def _add_information(c: Column, regression: Regression, row: Row, share: float) -> None:
-    """Add a share of a cell's Fisher information about η, which is φ² / (Φ (1 - Φ)) a trial."""
-    predictor, owner = lowest_predictor(c, regression, row)
-    _, _, rise, fall = probit(predictor)
-    trials = row.counts[ATTENDED, c] + row.counts[ABSENT, c]
-    add_weight(c, regression, row.group, share * trials * rise * fall, owner)
-
-
-@step
-def _log_density(
-    sampler: Hamiltonian, heirs: Heirs, tally: Tally, power: float, at_an_end: bool
-) -> tuple[float, float]:
-    """The proposal's log density and log-likelihood. The gradient is left in ``direction``.
-
-    Between a trajectory's ends only the gradient is needed, and the rest is skipped.
-    """
-    regression, coefficients = sampler.regression, sampler.proposal
-    set_effects(regression, coefficients)
-    clear_sums(regression)
-    terms, n_classes = constant(0.0), tally.counts.shape[2]
-    for at in range(len(tally.heirs)):
-        if is_informative(tally, at):
-            row = read_row(heirs, tally, at)
-            terms += for_each(_add_score, n_classes, regression, row, power, at_an_end)
-    project_values(regression, sampler.direction)
-
-    log_likelihood = total(terms)
-    density = power * log_likelihood
-    for parent in range(len(coefficients)):
-        for column in range(coefficients.shape[1]):
-            pull = regression.prior_precision[column] * coefficients[parent, column]
-            density -= 0.5 * pull * coefficients[parent, column]
-            sampler.direction[parent, column] -= pull
-    return density, log_likelihood
+def new_hamiltonian(regression: Regression, sd_variance: float, tempered: bool) -> Hamiltonian:
+    shape = len(regression.event_parts), len(regression.prior_precision)
+    current = new_point(*shape)
+    return Hamiltonian(
+        values=current.values,
+        hyperparameters=np.ones(1),
+        sd_variance=sd_variance,
+        regression=regression,
+        tempered=tempered,
+        current=current,
+        proposal=new_point(*shape),
+        information=new_arrows(regression),
+        factor=new_arrows(regression),
+        step_size=np.zeros(1),
+        momentum=np.zeros(shape),
+        direction=np.zeros(shape[1]),
+    )
 
 
 @step
@@ -119,55 +88,70 @@ def _pool(arrows: np.ndarray) -> None:
 
 
 @step
-def _measure_information(sampler: Hamiltonian, heirs: Heirs, tally: Tally, share: float) -> None:
-    """Let the Fisher information at the current state make up a share of the mass matrix."""
-    regression = sampler.regression
-    clear_sums(regression)
-    for at in range(len(tally.heirs)):
-        if is_informative(tally, at):
-            row = read_row(heirs, tally, at)
-            for_each(_add_information, tally.counts.shape[2], regression, row, share)
-    project_weights(regression, 1 - share, sampler.information)
-    if sampler.tempered:
-        _pool(sampler.information)
-    for parent in range(len(sampler.values)):
-        factorize(sampler.information[parent], regression.prior_precision, sampler.factor[parent])
+def _move_sd(
+    sampler: Hamiltonian, heirs: Heirs, tally: Tally, power: float, rng: np.random.Generator
+) -> None:
+    """Draw σ given u, and then σ and u together."""
+    current, proposal, variance = sampler.current, sampler.proposal, sampler.sd_variance
+    n_effects = count_effects(sampler.regression)
+    information = sampler.information[:, 0, :n_effects]
+    sd = draw_sd(current.values[:, :n_effects], sampler.hyperparameters[0], variance, rng)
+
+    copy_point(current, proposal)
+    proposed = propose_together(current, proposal, information, sd, variance, power, rng)
+    evaluate(sampler.regression, heirs, tally, proposal, WITH_HEIGHT)
+    there = log_weight(current, proposal, information, proposed, variance, power)
+    back = log_weight(proposal, current, information, sd, variance, power)
+    if there - back > -rng.standard_exponential():
+        copy_point(proposal, current)
+        sd = proposed
+    sampler.hyperparameters[0] = sd
 
 
 @step
-def _kick(sampler: Hamiltonian, time: float) -> float:
-    """Push the momentum along the gradient. Returns the kinetic energy."""
-    energy = 0.0
-    for parent in range(len(sampler.values)):
-        momentum, force = sampler.momentum[parent], sampler.direction[parent]
+def _potential(sampler: Hamiltonian, point: Point, power: float) -> float:
+    """Minus the log density of a point."""
+    energy, precision = -power * point.log_likelihood[0], sampler.regression.prior_precision
+    for parent in range(len(point.values)):
+        for column in range(len(precision)):
+            energy += 0.5 * precision[column] * point.values[parent, column] ** 2
+    return energy
+
+
+@step
+def _kick(sampler: Hamiltonian, time: float, power: float) -> float:
+    """Push the momentum along the gradient of the log density. Returns the kinetic energy."""
+    energy, point, force = 0.0, sampler.proposal, sampler.direction
+    for parent in range(len(point.values)):
+        for column in range(len(force)):
+            pull = sampler.regression.prior_precision[column] * point.values[parent, column]
+            force[column] = power * point.gradient[parent, column] - pull
         solve_lower(sampler.factor[parent], force)
-        for column in range(len(momentum)):
-            momentum[column] += time * force[column]
-            energy += 0.5 * momentum[column] * momentum[column]
+        for column in range(len(force)):
+            sampler.momentum[parent, column] += time * force[column]
+            energy += 0.5 * sampler.momentum[parent, column] ** 2
     return energy
 
 
 @step
 def _drift(sampler: Hamiltonian, time: float) -> None:
     """Move the proposal along the momentum."""
+    velocity = sampler.direction
     for parent in range(len(sampler.values)):
-        velocity = sampler.direction[parent]
         for column in range(len(velocity)):
             velocity[column] = sampler.momentum[parent, column]
         solve_upper(sampler.factor[parent], velocity)
         for column in range(len(velocity)):
-            sampler.proposal[parent, column] += time * velocity[column]
+            sampler.proposal.values[parent, column] += time * velocity[column]
 
 
 @step
-def _refresh(sampler: Hamiltonian, rng: np.random.Generator) -> float:
-    """Start a trajectory at the current values. Returns the kinetic energy."""
+def _draw_momentum(sampler: Hamiltonian, rng: np.random.Generator) -> float:
+    """Returns the kinetic energy."""
     energy = 0.0
     for parent in range(len(sampler.values)):
         for column in range(sampler.values.shape[1]):
-            momentum = rng.standard_normal()
-            sampler.momentum[parent, column] = momentum
-            sampler.proposal[parent, column] = sampler.values[parent, column]
+            sampler.momentum[parent, column] = momentum = rng.standard_normal()
             energy += 0.5 * momentum * momentum
     return energy
 
@@ -188,6 +172,30 @@ def _choose_trajectory(
 
 
 @step
+def _leapfrog(
+    sampler: Hamiltonian,
+    heirs: Heirs,
+    tally: Tally,
+    power: float,
+    climbing: bool,
+    rng: np.random.Generator,
+) -> float:
+    """Carry the proposal along a trajectory. Returns the chance of accepting its end."""
+    n_steps, size = _choose_trajectory(sampler, climbing, rng)
+    # With these in place of size / 2 and size, leapfrog is exact for a standard normal.
+    kick, drift = math.tan(size / 2), math.sin(size)
+    copy_point(sampler.current, sampler.proposal)
+    start, end = _draw_momentum(sampler, rng) + _potential(sampler, sampler.current, power), 0.0
+    for leap in range(n_steps + 1):
+        end = _kick(sampler, 2 * kick if 0 < leap < n_steps else kick, power)
+        if leap < n_steps:
+            _drift(sampler, drift)
+            evaluate(sampler.regression, heirs, tally, sampler.proposal, leap == n_steps - 1)
+    end += _potential(sampler, sampler.proposal, power)
+    return math.exp(min(start - end, 0.0)) if end < np.inf else 0.0
+
+
+@step
 def hamiltonian_step(
     sampler: Hamiltonian,
     heirs: Heirs,
@@ -198,35 +206,35 @@ def hamiltonian_step(
     rng: np.random.Generator,
 ) -> float:
     """One transition. ``tuning`` counts the sweeps since tuning began, or is -1 once it is over."""
-    climbing = 0 <= tuning < _CLIMBING_SWEEPS
-    if climbing or (tuning > 0 and tuning % _MEASURE_EVERY == 0):
-        _measure_information(sampler, heirs, tally, 1 / (1 + tuning / (4 * _MEASURE_EVERY)))
+    regression, current, proposal = sampler.regression, sampler.current, sampler.proposal
+    climbing, learns = 0 <= tuning < _CLIMBING_SWEEPS, sampler.sd_variance > 0
+    measuring = climbing or (tuning > 0 and tuning % _MEASURE_EVERY == 0)
+    evaluate(regression, heirs, tally, current, WITH_HEIGHT)
+    if measuring:
+        share = 1 / (1 + tuning / (4 * _MEASURE_EVERY))
+        measure_information(regression, heirs, tally, share, sampler.information)
+        if sampler.tempered:
+            _pool(sampler.information)
+    if learns:
+        if not climbing:
+            _move_sd(sampler, heirs, tally, power, rng)
+        for event in range(count_effects(regression)):
+            regression.prior_precision[event] = 1 / sampler.hyperparameters[0] ** 2
+    if measuring or learns:
+        for parent in range(len(current.values)):
+            information, factor = sampler.information[parent], sampler.factor[parent]
+            factorize(information, regression.prior_precision, factor)
 
-    n_steps, size = _choose_trajectory(sampler, climbing, rng)
-    # With these in place of size / 2 and size, leapfrog is exact for a standard normal.
-    kick, drift = math.tan(size / 2), math.sin(size)
-    start, end, before, after = _refresh(sampler, rng), 0.0, 0.0, 0.0
-    for leap in range(n_steps + 1):
-        density, after = _log_density(sampler, heirs, tally, power, leap in (0, n_steps))
-        if leap == 0:
-            start, before = start - density, after
-        end = _kick(sampler, 2 * kick if 0 < leap < n_steps else kick) - density
-        if leap < n_steps:
-            _drift(sampler, drift)
-    acceptance = math.exp(min(start - end, 0.0)) if end < np.inf else 0.0
-
+    acceptance = _leapfrog(sampler, heirs, tally, power, climbing, rng)
     if climbing:
         sampler.step_size[0] = _FIRST_STEP_SIZE
         # Far from the mode, energy errors are huge and would refuse even the best of moves.
-        if after - before > 10 + sampler.values.size:
+        if proposal.log_likelihood[0] - current.log_likelihood[0] > 10 + current.values.size:
             acceptance = 1.0
     elif tuning >= 0:
         change = math.exp((acceptance - _TARGET_ACCEPTANCE) / math.sqrt(tuning))
         sampler.step_size[0] = min(sampler.step_size[0] * change, _TRAJECTORY / 2)
 
-    if rng.random() >= acceptance:
-        return before
-    for parent in range(len(sampler.values)):
-        for column in range(sampler.values.shape[1]):
-            sampler.values[parent, column] = sampler.proposal[parent, column]
-    return after
+    if rng.random() < acceptance:
+        copy_point(proposal, current)
+    return current.log_likelihood[0]

@@ -10,17 +10,19 @@ from affinet._numerics.normal import positive_normal
 from affinet.manet.sampler.allocation import Heirs, Tally
 from affinet.manet.sampler.arrow import factorize, solve_lower, solve_upper
 from affinet.manet.sampler.grouping import ABSENT, ATTENDED
-from affinet.manet.sampler.regression import (
-    Regression,
-    Row,
-    add_value,
-    add_weight,
-    clear_sums,
-    is_informative,
-    lowest_predictor,
+from affinet.manet.sampler.projection import (
+    add_values,
+    add_weights,
+    clear_values,
+    clear_weights,
     project_values,
     project_weights,
-    read_row,
+)
+from affinet.manet.sampler.regression import (
+    Regression,
+    is_informative,
+    new_arrows,
+    predict,
 )
 
 
@@ -28,40 +30,41 @@ class LatentNormals(NamedTuple):
     """The coefficients for the published sampler, and its working space."""
 
     values: np.ndarray  # parents × coefficients
+    hyperparameters: np.ndarray  # there are none
     regression: Regression
     precision: np.ndarray
     factor: np.ndarray
-    latents: np.ndarray  # for the row in hand: each class's η, then the sum of its latent normals
-    owners: np.ndarray  # and its s
+
+
+def new_latent_normals(regression: Regression) -> LatentNormals:
+    values = np.zeros((len(regression.event_parts), len(regression.prior_precision)))
+    matrices = new_arrows(regression), new_arrows(regression)
+    return LatentNormals(values, np.zeros(0), regression, *matrices)
 
 
 @step
-def _add_trials(c: Column, regression: Regression, row: Row) -> None:
-    _, owner = lowest_predictor(c, regression, row)
-    add_weight(c, regression, row.group, row.counts[ATTENDED, c] + row.counts[ABSENT, c], owner)
+def _count_trials(c: Column, regression: Regression, counts: np.ndarray) -> None:
+    regression.cell_values[c] = counts[ATTENDED, c] + counts[ABSENT, c]
 
 
 @step
 def _set_precision(sampler: LatentNormals, heirs: Heirs, tally: Tally) -> None:
     """X'X over the observations that s gives to each parent."""
     regression = sampler.regression
-    clear_sums(regression)
-    for at in range(len(tally.heirs)):
-        if is_informative(tally, at):
-            for_each(_add_trials, tally.counts.shape[2], regression, read_row(heirs, tally, at))
+    clear_weights(regression)
+    for row in range(len(tally.heirs)):
+        if is_informative(tally, row):
+            predict(regression, heirs, tally.heirs[row], tally.groups[row])
+            for_each(_count_trials, tally.counts.shape[2], regression, tally.counts[row])
+            add_weights(regression, heirs, tally.heirs[row], tally.groups[row])
     project_weights(regression, 0.0, sampler.precision)
-
-
-@step
-def _predict(c: Column, sampler: LatentNormals, row: Row) -> None:
-    sampler.latents[c], sampler.owners[c] = lowest_predictor(c, sampler.regression, row)
 
 
 @step
 def _sum_of_latents(
     predictor: float, attended: int, absent: int, rng: np.random.Generator
 ) -> float:
-    """Σ u over a cell, where u ~ N(η, 1) is positive for attendance and negative for absence."""
+    """Σ v over a cell, where v ~ N(η, 1) is positive for attendance and negative for absence."""
     total = 0.0
     for _ in range(attended):
         total += positive_normal(predictor, rng)
@@ -71,26 +74,21 @@ def _sum_of_latents(
 
 
 @step
-def _add_latents(c: Column, sampler: LatentNormals, group: int) -> None:
-    add_value(c, sampler.regression, group, sampler.latents[c], sampler.owners[c])
-
-
-@step
 def _draw_latents(
     sampler: LatentNormals, heirs: Heirs, tally: Tally, rng: np.random.Generator
 ) -> None:
-    """Draw the latent normals u, and leave X'u in ``values``."""
-    latents = sampler.latents
-    clear_sums(sampler.regression)
-    for at in range(len(tally.heirs)):
-        if is_informative(tally, at):
-            row = read_row(heirs, tally, at)
-            for_each(_predict, len(latents), sampler, row)
-            for c in range(len(latents)):
-                attended, absent = row.counts[ATTENDED, c], row.counts[ABSENT, c]
-                latents[c] = _sum_of_latents(latents[c], attended, absent, rng)
-            for_each(_add_latents, len(latents), sampler, row.group)
-    project_values(sampler.regression, sampler.values)
+    """Draw the latent normals v, and leave X'v in ``values``."""
+    regression = sampler.regression
+    clear_values(regression)
+    for row in range(len(tally.heirs)):
+        if is_informative(tally, row):
+            predict(regression, heirs, tally.heirs[row], tally.groups[row])
+            for c in range(len(regression.predictors)):
+                attended, absent = tally.counts[row, ATTENDED, c], tally.counts[row, ABSENT, c]
+                summed = _sum_of_latents(regression.predictors[c], attended, absent, rng)
+                regression.cell_values[c] = summed
+            add_values(regression, heirs, tally.heirs[row], tally.groups[row])
+    project_values(regression, sampler.values)
 
 
 @step
@@ -103,7 +101,7 @@ def draw_regressions(
     tuning: int,
     rng: np.random.Generator,
 ) -> float:
-    """Albert and Chib's (1993) step: latent normals u, then coefficients from N(V X'u, V).
+    """Albert and Chib's (1993) step: latent normals v, then coefficients from N(V X'v, V).
 
     V is the inverse of X'X plus the prior precision. The step is not exact, because the rows
     of X come from s, which depends on the coefficients being drawn.

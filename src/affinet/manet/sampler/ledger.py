@@ -3,20 +3,19 @@
 Only the ledger is relabelled. Permuting the chain's own state could disturb its target.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from affinet._numerics.compilation import step
 from affinet._numerics.elementwise import (
     Column,
-    Value,
     aligned_zeros,
     exp,
     for_each,
     maximum,
-    total,
 )
+from affinet._numerics.tables import dot
 from affinet.manet.sampler.allocation import IMPOSSIBLE, Allocation, Heirs
 from affinet.manet.sampler.matching import Matching, match, new_matching
 
@@ -30,8 +29,10 @@ class Ledger(NamedTuple):
     heir_of: np.ndarray  # the heir for each set of bits
     weights: np.ndarray  # draws × 2^K
     values: np.ndarray  # draws × parents × parameters
+    hyperparameters: np.ndarray  # draws × as many as are learnt
     probabilities: np.ndarray  # heirs × actors: the sum of P(z* | y, θ)
     log_likelihoods: np.ndarray  # the sum of log f(y | θ) for each actor
+    squared_logs: np.ndarray  # and of its square
     # The sum of f(y | θ) is exp(peak) · scaled, since with many events f itself underflows.
     peaks: np.ndarray
     scaled_likelihoods: np.ndarray
@@ -40,7 +41,7 @@ class Ledger(NamedTuple):
 def new_ledger(heirs: Heirs, n_actors: int) -> Ledger:
     """A ledger with no room for draws, and a blank reference that changes no label."""
     n_clusters = len(heirs.alone)
-    log_likelihoods, peaks, scaled_likelihoods = aligned_zeros(3, n_actors)
+    log_likelihoods, squared_logs, peaks, scaled_likelihoods = aligned_zeros(4, n_actors)
     return Ledger(
         reference=aligned_zeros(n_clusters, n_actors),
         matching=new_matching(n_clusters),
@@ -48,22 +49,20 @@ def new_ledger(heirs: Heirs, n_actors: int) -> Ledger:
         heir_of=np.searchsorted(heirs.bits, np.arange(2**n_clusters)),
         weights=np.empty((0, 0)),
         values=np.empty((0, 0, 0)),
+        hyperparameters=np.empty((0, 0)),
         probabilities=aligned_zeros(len(heirs.bits), n_actors),
         log_likelihoods=log_likelihoods,
+        squared_logs=squared_logs,
         peaks=peaks,
         scaled_likelihoods=scaled_likelihoods,
     )
 
 
 def clear_ledger(ledger: Ledger) -> None:
-    for sums in (ledger.probabilities, ledger.log_likelihoods, ledger.scaled_likelihoods):
+    of_actors = ledger.log_likelihoods, ledger.squared_logs, ledger.scaled_likelihoods
+    for sums in (ledger.probabilities, *of_actors):
         sums.fill(0.0)
     ledger.peaks.fill(IMPOSSIBLE)
-
-
-@step
-def _product(actor: Column, first: np.ndarray, second: np.ndarray) -> Value:
-    return first[actor] * second[actor]
 
 
 @step
@@ -75,8 +74,7 @@ def relabel(heirs: Heirs, allocation: Allocation, ledger: Ledger) -> None:
             costs[parent, label] = 0.0
     for heir in range(1, len(heirs.bits)):
         for label in range(len(costs)):
-            ours, theirs = allocation.probabilities[heir], ledger.reference[label]
-            shared = total(for_each(_product, len(ours), ours, theirs))
+            shared = dot(allocation.probabilities[heir], ledger.reference[label])
             for parent in range(len(costs)):
                 if heirs.without[heir, parent] >= 0:
                     costs[parent, label] -= shared
@@ -94,28 +92,30 @@ def _add(actor: Column, sums: np.ndarray, latest: np.ndarray) -> None:
 
 
 @step
-def _add_exp(actor: Column, peaks: np.ndarray, scaled: np.ndarray, latest: np.ndarray) -> None:
-    """Add exp(latest) to the sum exp(peak) · scaled."""
-    peak = maximum(peaks[actor], latest[actor])
-    scaled[actor] = scaled[actor] * exp(peaks[actor] - peak) + exp(latest[actor] - peak)
-    peaks[actor] = peak
+def _add_likelihood(actor: Column, ledger: Ledger, log_likelihoods: np.ndarray) -> None:
+    latest, scaled = log_likelihoods[actor], ledger.scaled_likelihoods
+    ledger.log_likelihoods[actor] += latest
+    ledger.squared_logs[actor] += latest * latest
+    peak = maximum(ledger.peaks[actor], latest)
+    scaled[actor] = scaled[actor] * exp(ledger.peaks[actor] - peak) + exp(latest - peak)
+    ledger.peaks[actor] = peak
 
 
 @step
 def add_actors(allocation: Allocation, ledger: Ledger) -> None:
     """Add this sweep's heir probabilities and likelihoods to the running sums."""
-    logs, n_actors = allocation.log_likelihoods, len(ledger.peaks)
+    n_actors = len(ledger.peaks)
     for heir in range(len(ledger.source)):
         latest = allocation.probabilities[ledger.source[heir]]
         for_each(_add, n_actors, ledger.probabilities[heir], latest)
-    for_each(_add, n_actors, ledger.log_likelihoods, logs)
-    for_each(_add_exp, n_actors, ledger.peaks, ledger.scaled_likelihoods, logs)
+    for_each(_add_likelihood, n_actors, ledger, allocation.log_likelihoods)
 
 
 @step
-def keep_draw(
-    heirs: Heirs, weights: np.ndarray, values: np.ndarray, ledger: Ledger, draw: int
-) -> None:
+def keep_draw(heirs: Heirs, weights: np.ndarray, sampler: Any, ledger: Ledger, draw: int) -> None:
+    values = sampler.values
+    for column in range(ledger.hyperparameters.shape[1]):
+        ledger.hyperparameters[draw, column] = sampler.hyperparameters[column]
     for heir in range(len(heirs.bits)):
         ledger.weights[draw, heirs.bits[heir]] = weights[ledger.source[heir]]
     for label in range(len(values)):

@@ -1,7 +1,7 @@
-"""The probit regression of manet+cov, without its matrix X.
+"""The predictors η of a probit model, and the chances that they give.
 
-A predictor η is an actor effect plus an event effect. So X'v and X'WX follow from sums of v and
-W over groups and over classes, and the n·d rows of X are never formed.
+η is a part that belongs to the actor, plus parts that belong to the event. So the matrix X of
+the regression, with its n·d rows, is never formed.
 """
 
 from typing import Any, NamedTuple
@@ -11,212 +11,168 @@ import numpy as np
 from affinet._numerics.compilation import step
 from affinet._numerics.elementwise import (
     Column,
-    Value,
-    add_to,
     aligned_zeros,
-    constant,
     for_each,
     minimum,
     padded,
     running_sums,
-    total_at,
-    weighted_total,
     where_less,
 )
-from affinet._numerics.normal import probit
+from affinet._numerics.normal import log_probits
 from affinet._numerics.tables import clear
-from affinet.manet.priors import Priors
-from affinet.manet.regressors import Regressors
-from affinet.manet.sampler.allocation import Heirs, Tally
+from affinet.manet.sampler.allocation import Heirs, Tally, inherit
 from affinet.manet.sampler.grouping import ABSENT, ATTENDED
+from affinet.manet.sampler.terms import Terms
 
 
 class Regression(NamedTuple):
-    """The covariates, and room for the sums over them."""
+    """The `Terms`, the parts of η that the coefficients give, and room for sums over cells."""
 
-    actor_values: np.ndarray  # groups × actor covariates: x
-    event_values: np.ndarray  # classes × event covariates: w
-    intercept_of: np.ndarray  # which intercept each class has
+    x: np.ndarray  # groups × columns
+    w: np.ndarray  # columns × classes
+    columns: np.ndarray
     prior_precision: np.ndarray
-    actor_effects: np.ndarray  # parents × groups: β·x
-    event_effects: np.ndarray  # parents × classes: μ + γ·w
-    # Sums of a value over cells, first plain and then times each actor covariate.
-    class_sums: np.ndarray  # parents × (1 + actor covariates) × classes
+    averages: bool  # whether an heir has the mean of its parents' η, and not the lowest
+    actor_parts: np.ndarray  # groups × parents: β·x
+    # What multiplies each varying column of x: parents × (those columns, and a spare) × classes.
+    event_parts: np.ndarray
     group_sums: np.ndarray  # parents × groups, of running sums
+    value_sums: np.ndarray  # parents × varying columns × classes: a value, times each column
+    weight_sums: np.ndarray  # a weight, times each varying column and each column
+    # For the heir and group in hand, at each class:
+    predictors: np.ndarray  # η
+    owners: np.ndarray  # the parent whose η is the lowest: the paper's s
+    cell_values: np.ndarray  # what is to be summed
+    shares: np.ndarray  # one parent's part of that
 
 
-class Row(NamedTuple):
-    """A row of the tally: the actors of one group who are in one heir."""
-
-    bits: int  # of the heir
-    group: int
-    counts: np.ndarray  # (ATTENDED, ABSENT) × classes
-
-
-def new_regression(regressors: Regressors, n_clusters: int, priors: Priors) -> Regression:
-    n_groups, n_of_actors = regressors.actor_values.shape
-    n_classes, n_of_events = regressors.event_values.shape
-    widths = [regressors.n_intercepts, n_of_actors, n_of_events]
-    variances = [priors.intercept_variance, priors.actor_variance, priors.event_variance]
+def new_regression(terms: Terms, n_clusters: int, averages: bool) -> Regression:
+    (n_groups, n_columns), n_classes = terms.x.shape, padded(len(terms.w))
+    w = aligned_zeros(terms.w.shape[1], n_classes)
+    w[:, : len(terms.w)] = terms.w.T
     return Regression(
-        actor_values=np.ascontiguousarray(regressors.actor_values),
-        event_values=np.ascontiguousarray(regressors.event_values),
-        intercept_of=np.arange(n_classes) % regressors.n_intercepts,
-        prior_precision=1 / np.repeat(variances, widths),
-        actor_effects=np.zeros((n_clusters, n_groups)),
-        event_effects=aligned_zeros(n_clusters, padded(n_classes)),
-        class_sums=aligned_zeros(n_clusters, 1 + n_of_actors, padded(n_classes)),
+        x=np.ascontiguousarray(terms.x),
+        w=w,
+        columns=terms.columns,
+        prior_precision=1 / terms.variances,
+        averages=averages,
+        actor_parts=np.zeros((n_groups, n_clusters)),
+        event_parts=aligned_zeros(n_clusters, terms.n_varying + 1, n_classes),
         group_sums=running_sums(n_clusters, n_groups),
+        value_sums=aligned_zeros(n_clusters, terms.n_varying, n_classes),
+        weight_sums=aligned_zeros(n_clusters, terms.n_varying * n_columns, n_classes),
+        predictors=aligned_zeros(n_classes),
+        owners=aligned_zeros(n_classes),
+        cell_values=aligned_zeros(n_classes),
+        shares=aligned_zeros(n_classes),
     )
 
 
-def new_arrows(regressors: Regressors, n_clusters: int) -> np.ndarray:
-    """Room for a precision matrix per parent, in the storage of ``arrow``."""
-    size = len(regressors.names)
-    return np.zeros((n_clusters, 1 + size - regressors.n_intercepts, size))
+def new_arrows(regression: Regression) -> np.ndarray:
+    """Room for each parent's precision matrix, in the storage of ``arrow``."""
+    shape = 1 + len(regression.columns), len(regression.prior_precision)
+    return np.zeros((len(regression.event_parts), *shape))
 
 
 @step
-def _first_columns(regression: Regression) -> tuple[int, int]:
-    """Where β and γ start among a parent's coefficients."""
-    of_events = len(regression.prior_precision) - regression.event_values.shape[1]
-    return of_events - regression.actor_values.shape[1], of_events
+def count_effects(regression: Regression) -> int:
+    """The number of u, which come before the terms' coefficients."""
+    return len(regression.prior_precision) - len(regression.columns)
 
 
 @step
-def set_effects(regression: Regression, coefficients: np.ndarray) -> None:
-    """Compute the actor and event effects that these coefficients give."""
-    x, w = regression.actor_values, regression.event_values
-    beta, gamma = _first_columns(regression)
-    for parent in range(len(coefficients)):
+def add_multiple(c: Column, parts: np.ndarray, coefficient: float, column: np.ndarray) -> None:
+    parts[c] += coefficient * column[c]
+
+
+@step
+def set_parts(regression: Regression, values: np.ndarray) -> None:
+    """Compute the parts of η that these parameters give."""
+    x, w, n_effects = regression.x, regression.w, count_effects(regression)
+    clear(regression.event_parts)
+    for parent in range(len(values)):
+        of_actors, of_events = regression.actor_parts[:, parent], regression.event_parts[parent]
         for group in range(len(x)):
-            effect = 0.0
-            for a in range(x.shape[1]):
-                effect += coefficients[parent, beta + a] * x[group, a]
-            regression.actor_effects[parent, group] = effect
-        for c in range(len(w)):
-            effect = coefficients[parent, regression.intercept_of[c]]
-            for e in range(w.shape[1]):
-                effect += coefficients[parent, gamma + e] * w[c, e]
-            regression.event_effects[parent, c] = effect
+            of_actors[group] = 0.0
+        for event in range(n_effects):
+            of_events[0, event] = values[parent, event]
+        for term in range(len(regression.columns)):
+            a, b = regression.columns[term, 0], regression.columns[term, 1]
+            coefficient = values[parent, n_effects + term]
+            if a < len(of_events) - 1:
+                for_each(add_multiple, w.shape[1], of_events[a], coefficient, w[b])
+            else:
+                for group in range(len(x)):
+                    of_actors[group] += coefficient * x[group, a]
 
 
 @step
-def _take_probits(
-    c: Column, actor_effect: float, event_effects: np.ndarray, log_chances: np.ndarray
+def _copy(c: Column, copy: np.ndarray, source: np.ndarray) -> None:
+    copy[c] = source[c]
+
+
+@step
+def _join_parts(regression: Regression, parent: int, group: int) -> int:
+    """Which of a parent's event parts is its η for this group, less β·x. Pairs need the spare."""
+    parts = regression.event_parts[parent]
+    spare = len(parts) - 1
+    if spare == 1:
+        return 0
+    for_each(_copy, parts.shape[1], parts[spare], parts[0])
+    for a in range(1, spare):
+        for_each(add_multiple, parts.shape[1], parts[spare], regression.x[group, a], parts[a])
+    return spare
+
+
+@step
+def _combine(
+    c: Column, regression: Regression, by_event: np.ndarray, shift: float, parent: int, place: int
 ) -> None:
-    log_attend, log_stay, _, _ = probit(actor_effect + event_effects[c])
-    log_chances[ATTENDED, c], log_chances[ABSENT, c] = log_attend, log_stay
+    """Bring the heir's parent in this place into its η."""
+    own, so_far = by_event[c] + shift, regression.predictors[c]
+    if place == 0:
+        regression.predictors[c], regression.owners[c] = own, parent
+    elif regression.averages:
+        regression.predictors[c] = so_far + (own - so_far) * (1 / (place + 1))
+    else:
+        regression.predictors[c] = minimum(own, so_far)
+        regression.owners[c] = where_less(own, so_far, parent, regression.owners[c])
+
+
+@step
+def predict(regression: Regression, heirs: Heirs, heir: int, group: int) -> None:
+    """Set the predictors, and their owners."""
+    for place in range(heirs.n_parents[heir]):
+        parent = heirs.parents[heir, place]
+        by_event = regression.event_parts[parent, _join_parts(regression, parent, group)]
+        shift = regression.actor_parts[group, parent]
+        for_each(_combine, len(by_event), regression, by_event, shift, parent, place)
+
+
+@step
+def _take_probits(c: Column, by_event: np.ndarray, shift: float, log_chances: np.ndarray) -> None:
+    log_chances[ATTENDED, c], log_chances[ABSENT, c] = log_probits(by_event[c] + shift)
 
 
 @step
 def tabulate_probits(sampler: Any, group: int, heirs: Heirs, log_chances: np.ndarray) -> None:
-    """log Φ(η) and log Φ(-η) of each parent, for one group."""
-    regression = sampler.regression
+    """log Φ(η) and log Φ(-η) of each heir, for one group."""
+    regression, n_classes = sampler.regression, log_chances.shape[2]
     if group == 0:
-        set_effects(regression, sampler.values)
-    for parent in range(len(sampler.values)):
-        of_actors = regression.actor_effects[parent, group]
-        of_events = regression.event_effects[parent]
-        own_logs = log_chances[heirs.alone[parent]]
-        for_each(_take_probits, len(of_events), of_actors, of_events, own_logs)
+        set_parts(regression, sampler.values)
+    if regression.averages:
+        for heir in range(1, len(heirs.bits)):
+            predict(regression, heirs, heir, group)
+            for_each(_take_probits, n_classes, regression.predictors, 0.0, log_chances[heir])
+        return
+    for parent in range(len(heirs.alone)):
+        by_event = regression.event_parts[parent, _join_parts(regression, parent, group)]
+        shift = regression.actor_parts[group, parent]
+        for_each(_take_probits, n_classes, by_event, shift, log_chances[heirs.alone[parent]])
+    inherit(heirs, log_chances)
 
 
 @step
 def is_informative(tally: Tally, row: int) -> bool:
     """Whether a row of the tally has actors, and they have a parent."""
     return tally.heirs[row] > 0 and tally.sizes[row] > 0
-
-
-@step
-def read_row(heirs: Heirs, tally: Tally, row: int) -> Row:
-    return Row(heirs.bits[tally.heirs[row]], tally.groups[row], tally.counts[row])
-
-
-@step
-def lowest_predictor(c: Column, regression: Regression, row: Row) -> tuple[Value, Value]:
-    """The lowest η among the heir's parents, and the parent that owns it: the paper's s."""
-    lowest, owner = constant(np.inf), constant(0.0)
-    for parent in range(len(regression.actor_effects)):
-        effect = regression.actor_effects[parent, row.group] if row.bits >> parent & 1 else np.inf
-        predictor = effect + regression.event_effects[parent, c]
-        owner = where_less(predictor, lowest, parent, owner)
-        lowest = minimum(predictor, lowest)
-    return lowest, owner
-
-
-@step
-def _share(value: Value, owner: Value, parent: int) -> Value:
-    """The value if this parent is its owner, else 0."""
-    return where_less(owner, parent, 0.0, where_less(parent, owner, 0.0, value))
-
-
-@step
-def clear_sums(regression: Regression) -> None:
-    clear(regression.group_sums)
-    clear(regression.class_sums)
-
-
-@step
-def add_value(c: Column, regression: Regression, group: int, value: Value, owner: Value) -> None:
-    """Add a cell's value to the sums of the parent that owns it."""
-    for parent in range(len(regression.group_sums)):
-        share = _share(value, owner, parent)
-        add_to(regression.group_sums, parent, group, share)
-        regression.class_sums[parent, 0, c] += share
-
-
-@step
-def add_weight(c: Column, regression: Regression, group: int, weight: Value, owner: Value) -> None:
-    """Like ``add_value``, with the further sums that X'WX needs."""
-    add_value(c, regression, group, weight, owner)
-    for parent in range(len(regression.group_sums)):
-        share = _share(weight, owner, parent)
-        for a in range(regression.actor_values.shape[1]):
-            regression.class_sums[parent, 1 + a, c] += share * regression.actor_values[group, a]
-
-
-@step
-def project_values(regression: Regression, result: np.ndarray) -> None:
-    """X'v for each parent, from the values added."""
-    x, w = regression.actor_values, regression.event_values
-    beta, gamma = _first_columns(regression)
-    for parent in range(len(result)):
-        for column in range(beta):
-            result[parent, column] = 0.0
-        for c in range(len(w)):
-            result[parent, regression.intercept_of[c]] += regression.class_sums[parent, 0, c]
-        for a in range(x.shape[1]):
-            result[parent, beta + a] = weighted_total(regression.group_sums[parent], x[:, a])
-        for e in range(w.shape[1]):
-            total = 0.0
-            for c in range(len(w)):
-                total += regression.class_sums[parent, 0, c] * w[c, e]
-            result[parent, gamma + e] = total
-
-
-@step
-def project_weights(regression: Regression, kept: float, arrows: np.ndarray) -> None:
-    """Add X'WX, from the weights added, to ``kept`` times each parent's matrix."""
-    x, w = regression.actor_values, regression.event_values
-    beta, gamma = _first_columns(regression)
-    for parent in range(len(arrows)):
-        arrow, sums = arrows[parent], regression.class_sums[parent]
-        for row in range(len(arrow)):
-            for column in range(arrow.shape[1]):
-                arrow[row, column] *= kept
-        for group in range(len(x)):
-            weight = total_at(regression.group_sums[parent], group)
-            for a in range(x.shape[1]):
-                for other in range(a + 1):
-                    arrow[1 + a, beta + other] += weight * x[group, a] * x[group, other]
-        for c in range(len(w)):
-            for row in range(len(sums)):
-                arrow[row, regression.intercept_of[c]] += sums[row, c]
-            for e in range(w.shape[1]):
-                row = len(sums) + e
-                arrow[row, regression.intercept_of[c]] += sums[0, c] * w[c, e]
-                for a in range(x.shape[1]):
-                    arrow[row, beta + a] += sums[1 + a, c] * w[c, e]
-                for other in range(e + 1):
-                    arrow[row, gamma + other] += sums[0, c] * w[c, e] * w[c, other]

@@ -14,7 +14,6 @@ from affinet.manet.sampler.allocation import (
     apply_bayes_rule,
     draw_heirs,
     draw_weights,
-    inherit,
     score_group,
     update_tally,
 )
@@ -30,12 +29,12 @@ from affinet.manet.sampler.hamiltonian import Hamiltonian, hamiltonian_step
 from affinet.manet.sampler.latent_normals import LatentNormals, draw_regressions
 from affinet.manet.sampler.ledger import Ledger, add_actors, keep_draw, relabel
 from affinet.manet.sampler.regression import tabulate_probits
-from affinet.manet.sampler.trade import trade_weight
+from affinet.manet.sampler.trade import alternate, trade_weight
 
 Sampler = Slice | Conjugate | Hamiltonian | LatentNormals
 
 
-_tabulate_parents = step_by_type(
+_tabulate_chances = step_by_type(
     {
         Slice: tabulate_probabilities,
         Conjugate: tabulate_probabilities,
@@ -63,20 +62,21 @@ def run_sweeps(
     ledger: Ledger,
     streams: np.ndarray,
     rng: np.random.Generator,
-    sweeps: tuple[int, int, int, int],
+    sweeps: tuple[int, int, int, int, int],
     exact: bool,
+    alternations: int,
     power: float,
 ) -> float:
-    """Run sweeps, given as (first, stop, burn-in, thinning), with the likelihood to a power.
+    """Run sweeps, given as (first, stop, held, burn-in, thinning), with the likelihood to a power.
 
+    Sweeps before ``held`` keep the allocations that they were given, and fit the rest to them.
     The exact samplers return log f(y | z*, θ) at the last state, which tempering needs.
     """
-    first, stop, burn_in, thin = sweeps
+    first, stop, held, burn_in, thin = sweeps
     log_likelihood = np.nan
     for sweep in range(first, stop):
         for group in range(len(outcomes.group_starts) - 1):
-            _tabulate_parents(sampler, group, heirs, allocation.log_chances)
-            inherit(heirs, allocation.log_chances)
+            _tabulate_chances(sampler, group, heirs, allocation.log_chances)
             score_group(outcomes, group, allocation)
         apply_bayes_rule(outcomes, allocation, power)
 
@@ -86,13 +86,16 @@ def run_sweeps(
             add_actors(allocation, ledger)
             draw, skipped = divmod(sweep - burn_in, thin)
             if skipped == 0 and draw < len(ledger.weights):
-                keep_draw(heirs, allocation.weights, sampler.values, ledger, draw)
+                keep_draw(heirs, allocation.weights, sampler, ledger, draw)
 
         if exact:
             trade_weight(outcomes, heirs, allocation, rng)
-        draw_heirs(allocation, streams)
+        if sweep >= held:
+            draw_heirs(allocation, streams)
+            for _ in range(alternations):
+                alternate(outcomes, heirs, allocation, streams, rng)
         update_tally(outcomes, allocation, tally)
-        draw_weights(heirs, allocation, rng)
+        draw_weights(outcomes, heirs, allocation, rng)
         tuning = sweep if sweep < burn_in else -1
         log_likelihood = _update_parents(
             sampler, heirs, tally, allocation.log_chances, power, tuning, rng

@@ -1,15 +1,16 @@
-"""An extra move of the exact sampler, for heirs that the data can hardly tell apart.
+"""Two extra moves of the exact sampler, for heirs that the data can hardly tell apart.
 
 If one parent is the lower at every event, adding the other parent changes nothing. Only the sum
 of the two heirs' weights is then identified, and alternating between z* and α* crosses that ridge
-in about n sweeps. With z* summed out, one Metropolis-Hastings step crosses it.
+in about n sweeps. With z* summed out, one Metropolis-Hastings step crosses it. And when θ is what
+makes a sweep costly, z* and α* can alternate many times for each θ.
 """
 
 import numpy as np
 
 from affinet._numerics.compilation import step
 from affinet._numerics.elementwise import Column, Value, constant, for_each, log, total
-from affinet.manet.sampler.allocation import Allocation, Heirs
+from affinet.manet.sampler.allocation import Allocation, Heirs, draw_heirs, draw_weights
 from affinet.manet.sampler.grouping import Outcomes
 
 # The heir probabilities of a smaller weight are too imprecise to be scaled up. The move neither
@@ -42,10 +43,7 @@ def _reweigh(actor: Column, table: np.ndarray, trade: Trade) -> None:
 def trade_weight(
     outcomes: Outcomes, heirs: Heirs, allocation: Allocation, rng: np.random.Generator
 ) -> None:
-    """Propose, from the prior, a new split of the weight of two heirs that differ by one parent.
-
-    Only the heir probabilities are updated, since α* is drawn afresh right after z*.
-    """
+    """Propose, from the prior, a new split of the weight of two heirs that differ by one parent."""
     if len(heirs.pairs) == 0:
         return
     pair = int(rng.random() * len(heirs.pairs))
@@ -60,3 +58,29 @@ def trade_weight(
     log_ratio = total(for_each(_log_ratio, n_actors, table, outcomes.present, trade))
     if log_ratio > -rng.standard_exponential():
         for_each(_reweigh, n_actors, table, trade)
+        allocation.weights[heir] *= trade[1]
+        allocation.weights[rest] *= trade[3]
+
+
+@step
+def _scale(actor: Column, table: np.ndarray, heir: int, factor: float) -> None:
+    table[heir, actor] *= factor
+
+
+@step
+def alternate(
+    outcomes: Outcomes,
+    heirs: Heirs,
+    allocation: Allocation,
+    streams: np.ndarray,
+    rng: np.random.Generator,
+) -> None:
+    """Draw α* | z*, and z* | α*, θ again. The heir probabilities are left out of scale."""
+    table, weights, earlier = allocation.probabilities, allocation.weights, allocation.earlier
+    for heir in range(len(table)):
+        earlier[heir] = weights[heir]
+    draw_weights(outcomes, heirs, allocation, rng)
+    for heir in range(len(table)):
+        if earlier[heir] > 0:
+            for_each(_scale, table.shape[1], table, heir, weights[heir] / earlier[heir])
+    draw_heirs(allocation, streams)

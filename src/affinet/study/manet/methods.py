@@ -1,5 +1,6 @@
 """manet in all its variants, and Bayes' rule at the true parameters."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,12 @@ from affinet.manet.settings import ManetSettings
 from affinet.settings import SWITCH, setting, whole
 from affinet.study.functions import Arrays, checked_by
 
-# A study keeps its meaning whatever the library's defaults are. Empty priors are the papers'.
+# A study keeps its meaning whatever the library's defaults are.
 PAPERS = {
     "n_clusters": 2,
     "combine": "min",
     "priors": {},
+    "event_effects": False,
     "chains": 1,
     "iterations": 10_000,
     "burn_in": 4_000,
@@ -26,7 +28,10 @@ class Options(ManetSettings):
     draws: int = setting(0, whole(0), "Evenly spaced draws to keep, for figures and calibration.")
 
     def __init__(self, /, **options: Any) -> None:
-        super().__init__(PAPERS | options)
+        options = PAPERS | options
+        if isinstance(options["priors"], Mapping):
+            options["priors"] = {"attendance": (1, 1), **options["priors"]}
+        super().__init__(options)
 
 
 @checked_by(Options)

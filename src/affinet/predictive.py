@@ -20,7 +20,7 @@ class Comparison:
         observed: Its value in the data.
         simulated: Its values in the simulated datasets: replicates, or replicates × m.
         x: Where a curve's points lie. By default, 1 to m.
-        log: Whether a curve is best seen on a logarithmic y axis.
+        log, log_x: Whether a curve is best seen on a logarithmic y axis, and x axis.
     """
 
     observed: Any
@@ -29,6 +29,7 @@ class Comparison:
     x_label: str = ""
     y_label: str = ""
     log: bool = False
+    log_x: bool = False
 
     @property
     def is_curve(self) -> bool:

@@ -67,7 +67,7 @@ class _Gauge:
         for name, degrees in self._degrees(ties).items():
             points = np.unique(np.geomspace(1, max(degrees.max(), 2), 25).round())
             labels = {"x_label": "Degree", "y_label": "Nodes with at least that degree"}
-            self.axes[name] = {"x": points, "log": True, **labels}
+            self.axes[name] = {"x": points, "log": True, "log_x": points[-1] > 30, **labels}
         labels = {"x_label": "Quantile", "y_label": "Value of a tie"}
         is_wide = bool(ties.nnz) and ties.data.max() > 100 * ties.data.min() > 0
         self.axes["values"] = {"x": _QUANTILES, "log": is_wide, **labels}

@@ -108,8 +108,8 @@ def _chain_figure(fit: Any, networks: list[Any], keys: list[Key], strips: list[_
         direction = "ties from row to column" if network.directed else "undirected"
         axes.set_title(key.title)
         axes.set_xlabel(f"{len(side.labels):,} nodes, {direction}{shading}", fontsize=7)
-        _mark_blocks(axes, key, side, "left")
-        _mark_blocks(axes, key, side, "top")
+        _mark_blocks(axes, strips[number], side, "left", named=True)
+        _mark_blocks(axes, strips[number], side, "top", named=False)
         strips[number].draw(axes, side, "right")
         if len(sides) == 1:
             matrix.name_nodes(axes, side, "right", 36, 3 + 7 * strips[0].is_given)
@@ -118,7 +118,7 @@ def _chain_figure(fit: Any, networks: list[Any], keys: list[Key], strips: list[_
             means = matrix.pooled(fit.affiliations[number], side, upper)
             matrix.draw_matrix(axes, means, None, side, upper)
             axes.set_title("Affiliation")
-            _mark_blocks(axes, keys[number + 1], upper, "top")
+            _mark_blocks(axes, strips[number + 1], upper, "top", named=False)
     return figure
 
 
@@ -132,10 +132,10 @@ def _two_mode_figure(network: Any, keys: list[Key], strips: list[_Strip]) -> Fig
     shading = _draw_network(axes, network, rows, columns)
     axes.set_ylabel(f"{keys[0].title}: {ties.shape[0]:,} nodes")
     axes.set_title(f"{keys[1].title}: {ties.shape[1]:,} nodes{shading}", fontsize=8)
-    for key, strip, side, edges in zip(
-        keys, strips, (rows, columns), [("left", "right"), ("top", "bottom")], strict=True
+    for strip, side, edges in zip(
+        strips, (rows, columns), [("left", "right"), ("top", "bottom")], strict=True
     ):
-        _mark_blocks(axes, key, side, edges[0])
+        _mark_blocks(axes, strip, side, edges[0], named=True)
         strip.draw(axes, side, edges[1])
         matrix.name_nodes(axes, side, edges[1], 55, 3 + 9 * strip.is_given)
     return figure
@@ -167,14 +167,17 @@ def _draw_network(
     return f"\nWhite to black: densities of 0 to {darkest:.2g}" if means.shape != ties.shape else ""
 
 
-def _mark_blocks(axes: Axes, key: Key, side: matrix.Side, edge: str) -> None:
-    """A coloured strip along the ``"left"`` or ``"top"`` edge, named where there is room."""
-    order = key.level.order
-    _draw_strip(axes, key.colours[order[side.groups[side.order]]], edge)
+def _mark_blocks(axes: Axes, strip: _Strip, side: matrix.Side, edge: str, named: bool) -> None:
+    """A strip along the ``"left"`` or ``"top"`` edge, numbered where there is room."""
+    key, places = strip.key, side.groups[side.order]
+    order, given = key.level.order, key.given if named else {}
+    # The colours go to the attribute, if there is one.
+    greys = np.array([to_rgb(theme.GREY), to_rgb(theme.PALE)])
+    _draw_strip(axes, greys[places % 2] if strip.is_given else key.colours[order[places]], edge)
     middles = side.middles(wanted=key.places[list(key.given)])
     axis: Any = axes.yaxis if edge == "left" else axes.xaxis
-    turned = edge == "top" and (bool(key.given) or len(order) > len(theme.PALETTE))
-    names = [key.name(order[place]) for place in middles]
+    turned = edge == "top" and (bool(given) or len(order) > len(theme.PALETTE))
+    names = [f"{given.get(block, '')}  {block}".strip() for block in order[list(middles)]]
     axis.set_ticks_position(edge)
     axis.set_ticks(list(middles.values()), names, rotation=90 * turned)
     axis.set_tick_params(length=0, pad=9)

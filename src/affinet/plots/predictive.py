@@ -55,6 +55,8 @@ def _draw_curve(axes: Axes, comparison: "Comparison") -> None:
     else:
         axes.plot(x, comparison.observed, "o-" if len(x) <= 30 else "-", c=theme.INK, lw=1, ms=2)
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=np.asarray(x).dtype.kind in "iu"))
+    if comparison.log_x:
+        axes.set_xscale("log")
     if comparison.log:
         axes.set_yscale("symlog", linthresh=1)
         axes.set_ylim(bottom=0)

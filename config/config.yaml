@@ -334,7 +334,7 @@ studies:
 
   manet_designs:
     target: extended
-    aim: How do manet, manet+cov and a plain mixture fare as the data grow and the overlap changes?
+    aim: How do manet, manet+cov and two rivals without overlap fare as the data grow and the overlap changes?
     generator:
       function: affinet.study.manet.generators.probit
       parameters:
@@ -353,19 +353,19 @@ studies:
         much_overlap: [0.1, 0.2, 0.2, 0.5]
       n_actors: [30, 100, 300]
     replicates: 50
-    methods: [manet, manet_cov, mixture, manet_dic, manet_cov_dic, oracle]
+    methods: [manet, manet_cov, mixture, latent_blocks, manet_dic, manet_cov_dic, oracle]
     estimands: [heirs, cluster_count]
-    comparisons: [[manet_cov, manet], [manet, mixture]]
+    comparisons: [[manet_cov, manet], [manet, mixture], [manet, latent_blocks]]
     figures:
       ari:
         x: n_actors
         log_x: true
         measures: [ari]
         y_range: [0, 1]
-        methods: [manet, manet_cov, mixture, oracle]
+        methods: [manet, manet_cov, mixture, latent_blocks, oracle]
         caption: >-
-          Mean ARI of the allocations, with 95% Monte Carlo bands. The mixture has four clusters,
-          one for each heir.
+          Mean ARI of the allocations, with 95% Monte Carlo bands. The mixture and the latent
+          block model have four clusters of actors, one for each heir.
       dic:
         x: n_actors
         log_x: true
@@ -404,6 +404,28 @@ studies:
     batch_size: 50
     methods: [multilevel_bootstrap]
     estimands: [block_parameters]
+
+  uneven_degrees:
+    target: extended
+    aim: Are the blocks still found when individuals differ in how many ties they form?
+    generator:
+      function: affinet.study.multilevel.degrees.uneven_degrees
+      parameters: { epsilon: 4, delta: 0.8 }
+    factors:
+      density: [0.03, 0.06]
+      degree_spread: [0, 0.25, 0.5, 0.75, 1, 1.25]
+    replicates: 50
+    methods: [multilevel, multilevel_evidence, multilevel_corrected]
+    estimands: [blocks, correction]
+    comparisons: [[multilevel_evidence, multilevel]]
+    figures:
+      ari:
+        x: degree_spread
+        measures: [ari_individuals, n_blocks_individuals]
+        methods: [multilevel, multilevel_evidence, multilevel_corrected]
+        caption: >-
+          Mean ARI and number of the individuals' blocks, of which there are 3, with 95% Monte Carlo
+          bands. The slides' model holds at a spread of 0.
 
   peers_epsilon:
     target: peers
@@ -513,6 +535,10 @@ methods:
     function: affinet.study.manet.methods.manet
     options: { covariates: true, draws: 199, sampler: published }
     seconds: 0.03
+  latent_blocks:
+    function: affinet.study.multilevel.latent_blocks.latent_blocks
+    options: { n_blocks: [4, null] }
+    seconds: 0.03
   oracle:
     function: affinet.study.manet.methods.oracle
     sees_truth: true
@@ -526,6 +552,16 @@ methods:
     options: { criterion: bic }
     reports: { multilevel_bic: multilevel, independent_sbm_bic: independent }
     seconds: 0.02
+  multilevel_evidence:
+    function: affinet.study.multilevel.methods.multilevel
+    options: { criterion: evidence }
+    reports: { multilevel_evidence: multilevel }
+    seconds: 0.06
+  multilevel_corrected:
+    function: affinet.study.multilevel.methods.multilevel
+    options: { criterion: evidence, degree_correction: [true, false] }
+    reports: { multilevel_corrected: multilevel }
+    seconds: 0.05
   multilevel_tested:
     function: affinet.study.multilevel.methods.multilevel
     options: { p_value: true }
@@ -601,6 +637,10 @@ estimands:
     function: affinet.study.multilevel.estimands.whole_answer
     measures: [whole_answer]
     description: Whether both block counts are right and the levels are found interdependent.
+  correction:
+    function: affinet.study.multilevel.degrees.correction
+    measures: [degree_corrected]
+    description: Whether the fit corrects for the individuals' degrees.
   hidden_ties:
     function: affinet.study.multilevel.estimands.hidden_ties
     measures: [auc]
@@ -619,6 +659,11 @@ labels:
   oracle: True parameters
   multilevel: Multilevel
   multilevel_bic: Multilevel, BIC
+  multilevel_evidence: Multilevel, evidence
+  multilevel_corrected: Evidence, always corrected
+  latent_blocks: Latent block model
+  degree_spread: Spread of log propensities
+  degree_corrected: Share corrected
   independent_sbm: Independent SBMs
   independent_sbm_bic: Independent SBMs, BIC
   mlvsbm: R MLVSBM

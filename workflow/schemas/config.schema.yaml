@@ -281,4 +281,4 @@ $defs:
     type: object
     required: [model]
     properties:
-      model: { description: The subcommand., enum: [manet, multilevel, sbm] }
+      model: { description: The subcommand., enum: [manet, multilevel, sbm, bipartite] }

@@ -3,15 +3,19 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 import affinet
 from affinet.analysis.blocks_command import Levels
 from affinet.analysis.blocks_outcome import outcome_of
 from affinet.analysis.outcome import Outcome, Progress, note_lookalikes
+from affinet.blockmodel import tables
 from affinet.blockmodel.settings import BlockSettings
 from affinet.data.settings import NetworkReading
 from affinet.data.validated import Adjacency, Hierarchy
+from affinet.io.attributes import node_attribute
 from affinet.io.files import read_blocks, read_levels
+from affinet.io.formats import read_table
 from affinet.io.paths import split_sheet
 from affinet.io.tables import Note
 
@@ -46,6 +50,7 @@ def analyse_levels(
         note(f"Level {number} ({name}): {', '.join(counts)}.")
         _note_doubts(hierarchy.networks[number], name, note)
 
+    attributes = [_attribute(options, *each) for each in enumerate(hierarchy.networks)]
     start: Any = None
     if options.start:
         nodes = [network.nodes for network in hierarchy.networks]
@@ -66,7 +71,19 @@ def analyse_levels(
         "directed": [level["directed"] for level in levels],
     }
     data = {"levels": [{"name": name, **level} for name, level in zip(names, levels, strict=True)]}
-    return outcome_of(fit, options, data, settings, names, note, threads)
+    outcome = outcome_of(fit, options, data, settings, names, note, threads)
+    if any(options.attribute):
+        outcome.figures["attribute"] = attributes if names[1:] else attributes[0]
+        outcome.tables["attribute"] = tables.of_attributes(fit.levels, attributes)
+    return outcome
+
+
+def _attribute(options: Levels, level: int, network: Adjacency) -> pd.Series | None:
+    if not (name := options.attribute[level]):
+        return None
+    how = NetworkReading(options.keywords(NetworkReading, level))
+    table = read_table(how.nodes, how, lambda text: None, labels=network.nodes)
+    return node_attribute(table, name, network.nodes)
 
 
 def _read(options: Levels, note: Note) -> Hierarchy:

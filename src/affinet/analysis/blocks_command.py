@@ -1,13 +1,14 @@
-"""``affinet multilevel`` and ``affinet sbm``."""
+"""``affinet multilevel``, ``affinet sbm`` and ``affinet bipartite``."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from affinet.analysis.command import Command
 from affinet.blockmodel.settings import REPLICATES, BlockSettings
-from affinet.data.settings import NetworkReading
+from affinet.data.settings import NetworkReading, TwoModeReading
 from affinet.errors import InputError
-from affinet.settings import FILE, SWITCH, as_list, setting, several, whole
+from affinet.settings import FILE, SWITCH, as_list, instance, setting, several, whole
 
 
 class Blocks(Command, BlockSettings):
@@ -15,6 +16,7 @@ class Blocks(Command, BlockSettings):
 
     group = "model"
 
+    start: Any = setting(None, FILE, "Also search from these blocks, as in memberships.csv.")
     intervals: int = setting(
         0, REPLICATES, "Write 95% intervals from N bootstrap replicates, such as 200."
     )
@@ -36,7 +38,17 @@ class Levels(Blocks, NetworkReading):
     networks: list[Any]
     affiliations: list[Any]
 
-    start: Any = setting(None, FILE, "Also search from these blocks, as in memberships.csv.")
+    attribute: list[str | None] = setting(
+        None,
+        replace(instance(str, "a column's heading", metavar="COLUMN"), words={"none": None}),
+        "A column of the node list to cross with the blocks, or none.",
+        per_level=True,
+    )
+
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        super().__init__(options)
+        if any(name and not file for name, file in zip(self.attribute, self.nodes, strict=True)):
+            raise InputError("attribute names a column of the node list, so give nodes too.")
 
     def analyse(self, *context: Any) -> Any:
         from affinet.analysis.blocks import analyse_levels
@@ -99,3 +111,32 @@ class SBM(Levels):
     def __init__(self, options: Mapping[str, Any]) -> None:
         super().__init__(options)
         self.networks, self.affiliations = [self.given.pop("network")], []
+
+
+class Bipartite(Blocks, TwoModeReading):
+    """blocks of rows and of columns in a two-mode network
+
+    Options marked "per level" take one value, or one for the rows and one for the columns.
+
+    examples:
+      affinet bipartite attendance.csv --out results
+      affinet bipartite ratings.csv --blocks 3 2-6 --out results
+    """
+
+    model, group, has_levels = "bipartite", "data", True
+
+    matrix: Any = setting(
+        None,
+        FILE,
+        "A matrix with any values, or a list of row,column pairs.",
+        flag="MATRIX",
+        required=True,
+    )
+
+    def count_levels(self) -> int:
+        return 2
+
+    def analyse(self, *context: Any) -> Any:
+        from affinet.analysis.two_mode import analyse_two_mode
+
+        return analyse_two_mode(self, *context)

@@ -2,7 +2,7 @@
 
 import affinet
 from affinet.analysis.clusters_command import Manet
-from affinet.analysis.outcome import Outcome, Progress, note_lookalikes
+from affinet.analysis.outcome import Outcome, Progress, note_counts, note_lookalikes
 from affinet.data.settings import AttendanceReading
 from affinet.io.files import read_attendance
 from affinet.io.tables import Note
@@ -26,8 +26,7 @@ def analyse_attendance(
         "isolated_actors": int((~attended.any(axis=1)).sum()),
         "empty_events": int((~attended.any(axis=0)).sum()),
     }
-    shown = (f"{name.replace('_', ' ')}: {count:,}" for name, count in counts.items() if count)
-    note(f"{'; '.join(shown).capitalize()}.")
+    note_counts(counts, note)
     note_lookalikes(data.actors, "the actors", note)
     note_lookalikes(data.events, "the events", note)
 

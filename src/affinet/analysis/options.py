@@ -3,14 +3,16 @@
 from collections.abc import Mapping
 from typing import Any
 
-from affinet.analysis.blocks_command import SBM, Multilevel
+from affinet.analysis.blocks_command import SBM, Bipartite, Multilevel
 from affinet.analysis.clusters_command import Manet
 from affinet.analysis.command import Command
 from affinet.checks import one_of
 from affinet.io.paths import split_sheet
 from affinet.settings import as_list
 
-COMMANDS: dict[str, type[Command]] = {each.model: each for each in (Manet, Multilevel, SBM)}
+COMMANDS: dict[str, type[Command]] = {
+    each.model: each for each in (Manet, Multilevel, SBM, Bipartite)
+}
 
 
 def check(options: Mapping[str, Any]) -> Command:

@@ -25,6 +25,12 @@ class Outcome:
     figures: dict[str, Any] = field(default_factory=dict)
 
 
+def note_counts(counts: dict[str, int], note: Note) -> None:
+    """Those that are not 0."""
+    shown = (f"{name.replace('_', ' ')}: {count:,}" for name, count in counts.items() if count)
+    note(f"{'; '.join(shown).capitalize()}.")
+
+
 def note_lookalikes(labels: pd.Index, name: str, note: Note) -> None:
     """In a list of pairs, a label typed in two ways becomes two nodes."""
     if pair := lookalikes(labels):

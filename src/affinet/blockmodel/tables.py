@@ -1,6 +1,7 @@
 """A block model's results as long tables, with a column for the level."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,17 @@ def of_blocks(
     if any(level.degree_corrected for level in levels):
         tables["propensities"] = by_level(map(_propensities, levels))
     return tables
+
+
+def of_attributes(levels: Sequence[NodeBlocks], attributes: Sequence[Any]) -> pd.DataFrame:
+    """The nodes in each block and category. A level's attribute may be None."""
+    found = []
+    for number, (level, attribute) in enumerate(zip(levels, attributes, strict=True)):
+        if attribute is not None:
+            counts = level.cross(attribute).rename(columns=str).rename_axis(columns="category")
+            table = counts.stack().rename("nodes").reset_index().assign(level=number)
+            found.append(table.loc[table["nodes"] > 0, ["level", "block", "category", "nodes"]])
+    return pd.concat(found, ignore_index=True)
 
 
 def by_level(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:

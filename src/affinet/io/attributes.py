@@ -43,6 +43,24 @@ def node_list(table: Table, mentioned: pd.Index, note: Note) -> tuple[pd.Index, 
     return nodes, nodes[~responded]
 
 
+def node_attribute(table: Table, name: str, nodes: pd.Index) -> pd.Series:
+    """One column of a node list, by label. It may have gaps."""
+    if not (found := table.find({plain(name)})):
+        raise InputError(f"{table.source} has no column {show(name)}. Check its spelling.")
+    position = _label_position(table, nodes)
+    table = table.where(table.column(position).isin(nodes).to_numpy())
+    cells = table.texts[table.codes[:, found[0]]]
+    values = pd.Series(cells, label_column(table, position), name=table.header[found[0]])
+    values = values.mask(values.str.casefold().isin(MISSING))
+    if values.isna().all():
+        raise InputError(f"{table.source} has no value in the column {show(name)} for these nodes.")
+    if all(map(is_number, values.dropna().unique())):
+        values = pd.Series(
+            numbers(table, found[:1], "", Reading({}))[:, 0], values.index, name=name
+        )
+    return values
+
+
 def covariate_frame(
     table: Table, mentioned: pd.Index, how: AttendanceReading, note: Note
 ) -> pd.DataFrame:

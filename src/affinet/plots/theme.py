@@ -43,6 +43,9 @@ METHOD_COLOURS = {
     "oracle": INK,
     "multilevel": PALETTE[1],
     "multilevel_bic": PALETTE[4],
+    "multilevel_evidence": PALETTE[2],
+    "multilevel_corrected": PALETTE[3],
+    "latent_blocks": PALETTE[3],
     "independent_sbm": PALETTE[0],
     "independent_sbm_bic": PALETTE[5],
 }

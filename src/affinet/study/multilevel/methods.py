@@ -63,6 +63,7 @@ def _level_estimates(levels: "tuple[Level, ...]", data: Arrays) -> Arrays:
     for name, level in zip(LEVELS, levels, strict=True):
         estimates[f"blocks_{name}"] = level.blocks.to_numpy()
         estimates[f"connectivity_{name}"] = level.connectivity_matrix
+        estimates[f"degree_corrected_{name}"] = level.degree_corrected
         if f"hidden_{name}" in data:
             estimates["hidden_ties"] = level.predict(*data[f"hidden_{name}"])
     return estimates

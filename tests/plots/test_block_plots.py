@@ -21,9 +21,7 @@ def test_a_grid_of_many_blocks_puts_each_rate_under_its_names():
     axes = plots.plot_blocks(fit, block_names=[f"b{block}" for block in range(30)]).axes[0]
     rows, columns = ([int(name[1:]) for name in ticks(axis)] for axis in (axes.yaxis, axes.xaxis))
     assert rows == fit.order.tolist()
-    image = axes.images[0]
-    expected = fit.connectivity.loc[rows, columns].clip(lower=image.norm.vmin)
-    np.testing.assert_allclose(image.get_array(), expected)
+    np.testing.assert_array_equal(axes.images[0].get_array(), fit.connectivity.loc[rows, columns])
 
 
 def test_a_two_mode_matrix_keeps_ties_signs_and_attributes_beside_their_labels():
@@ -36,6 +34,8 @@ def test_a_two_mode_matrix_keeps_ties_signs_and_attributes_beside_their_labels()
     red, _, blue = np.moveaxis(axes.images[0].get_array(), 2, 0)
     drawn = np.where(red > blue + 0.01, -1, blue < 0.99)
     np.testing.assert_array_equal(drawn[is_seen], np.sign(ties)[is_seen])
+    grid = plots.plot_values(fit).axes[0].images[0].get_array()
+    np.testing.assert_array_equal(grid, fit.values.loc[fit.rows.order, fit.columns.order])
     expected = [to_rgb(theme.PALETTE[row % 2]) for row in rows]
     np.testing.assert_allclose(axes.images[2].get_array()[:, 0], expected)
 

@@ -52,7 +52,11 @@ def check(
             values = np.array([each[level][name] for each in simulated])
             comparisons[title] = Comparison(observed, values, **gauge.axes.get(name, {}))
             advice[title] = _advice(name, models[level], comparisons[title])
-    found = Check(comparisons)
+    # A complete network of values, say, has nothing to check in its degrees.
+    varying = {
+        name: each for name, each in comparisons.items() if np.any(each.simulated != each.observed)
+    }
+    found = Check(varying or comparisons)
     gaps = [_gap(name, comparisons[name]) for name in found.misfits]
     sentences = [*gaps, *dict.fromkeys(advice[name] for name in found.misfits)]
     return replace(found, advice=" ".join(filter(None, sentences)))

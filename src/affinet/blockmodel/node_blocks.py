@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -113,7 +114,14 @@ class NodeBlocks(ABC):
         values = self._by_node(attribute)
         is_measured = values.dtype.kind == "f" and (values.dropna() % 1 != 0).any()
         if is_measured and values.nunique() > _QUANTILES:
-            values = pd.qcut(values, _QUANTILES, precision=2, duplicates="drop")
+            codes, edges = pd.qcut(values, _QUANTILES, False, retbins=True, duplicates="drop")
+            digits = next(
+                n for n in range(3, 18) if len({f"{e:.{n}g}" for e in edges}) == len(edges)
+            )
+            names = [f"{low:.{digits}g} to {high:.{digits}g}" for low, high in pairwise(edges)]
+            values = pd.Series(
+                pd.Categorical.from_codes(codes.fillna(-1).astype(int), names), self.nodes
+            )
         elif values.dtype.kind == "f":
             values = values.convert_dtypes()
         values = values.astype("category").cat.remove_unused_categories()

@@ -7,7 +7,6 @@ import pandas as pd
 
 from affinet.blockmodel.node_blocks import NodeBlocks
 from affinet.blockmodel.prediction import Predictor
-from affinet.blockmodel.tie_model import TieModel
 from affinet.data.matrices import entry_rows
 from affinet.data.validated import Adjacency
 from affinet.errors import argument
@@ -25,7 +24,7 @@ def rounded(value: float) -> str:
     return (
         "0"
         if size < 1e-9
-        else f"{value:.{2 if size >= 1 else 3}f}"
+        else f"{value:.{2 if size >= 10 else 3}f}"
         if size >= 0.01
         else f"{value:.2g}"
     )
@@ -42,7 +41,7 @@ def of_network(title: str, senders: NodeBlocks, network: Predictor) -> Iterator[
         if network.values is not None:
             yield Section("The median value of a tie:", network.values)
     else:
-        yield Section(f"{title}. The largest blocks:", _largest_blocks(senders, model))
+        yield Section(f"{title}. The largest blocks:", _largest_blocks(senders, network))
     if not np.isnan(model.overdispersion):
         text = f"The counts vary {model.overdispersion:,.2f} times as much as Poisson counts would."
         if model.overdispersion > _OVERDISPERSED:
@@ -52,7 +51,8 @@ def of_network(title: str, senders: NodeBlocks, network: Predictor) -> Iterator[
             yield Section(text)
 
 
-def _largest_blocks(senders: NodeBlocks, model: TieModel) -> pd.DataFrame:
+def _largest_blocks(senders: NodeBlocks, network: Predictor) -> pd.DataFrame:
+    model = network.tie_model
     ties, blocks, sizes = model.network.ties, senders.blocks.to_numpy(), senders.sizes
     own = blocks[entry_rows(ties)]
     sent = np.bincount(own, minlength=len(sizes))
@@ -61,4 +61,6 @@ def _largest_blocks(senders: NodeBlocks, model: TieModel) -> pd.DataFrame:
         inside = np.bincount(own[own == blocks[ties.indices]], minlength=len(sizes))
         table["share of ties inside"] = inside / sent.clip(1)
         table["connectivity inside"] = model.connectivity.diagonal()
+        if network.values is not None:
+            table["median value inside"] = np.diagonal(network.values)
     return table.nlargest(MOST_SHOWN, "nodes")

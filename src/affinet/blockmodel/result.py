@@ -1,6 +1,5 @@
 """What `fit_sbm` returns, and what it shares with the multilevel fit."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -97,9 +96,6 @@ class ChainFit(BlockFit):
             if level.mixing is not None and printing.fits_on_a_page(level.mixing):
                 caption = f"Blocks of level {number} within each block of level {number + 1}:"
                 yield Section(caption, level.mixing)
-            if level.host_concentration < math.inf:
-                alike = 1 / (1 + level.host_concentration)
-                yield Section(f"Beyond that, colleagues' blocks have a correlation of {alike:.2f}.")
 
 
 def _of_the_level(name: str) -> Any:

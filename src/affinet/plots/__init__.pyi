@@ -1,6 +1,7 @@
 from .attendance import plot_attendance as plot_attendance
 from .attendance import plot_graph as plot_graph
 from .block_graph import plot_blocks as plot_blocks
+from .block_graph import plot_values as plot_values
 from .clusters import plot_clusters as plot_clusters
 from .criterion import plot_icl as plot_icl
 from .crossing import plot_attribute as plot_attribute

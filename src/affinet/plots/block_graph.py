@@ -10,8 +10,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, FancyArrowPatch
 
+from affinet.checks import whole_number
+from affinet.errors import InputError
 from affinet.plots import block_grid, theme
-from affinet.plots.block_keys import Key, is_two_mode, keys_of
+from affinet.plots.block_keys import Key, is_two_mode, keys_of, networks_of
 from affinet.plots.theme import colour, new_figure, themed
 
 if TYPE_CHECKING:
@@ -38,7 +40,7 @@ def plot_blocks(
     """
     keys = keys_of(fit, names, block_names)
     if is_two_mode(fit):
-        return _two_mode_figure(fit.tie_models[0].connectivity, *keys)
+        return _grid_figure(fit.tie_models[0].connectivity, keys[0], keys[1], "Connectivity α")
     most = max(key.level.n_blocks for key in keys)
     if len(keys) == 1 and most <= _MOST_DISCS:
         figure = new_figure(theme.COLUMN_WIDTH + 1.2 * bool(keys[0].given), 3.6)
@@ -59,19 +61,31 @@ def plot_blocks(
             _draw_level(axes, key, model.connectivity, model.network.directed)
         else:
             label = "α, from row to column" if model.network.directed else "α"
-            block_grid.draw_rates(axes, model.connectivity, key, key, label)
+            block_grid.draw_between(axes, model.connectivity, key, key, label)
         axes.set_title(f"{key.title}: connectivity α")
     for axes, lower, upper in zip(panels[1::2], keys, keys[1:], strict=False):
         _draw_mixing(axes, lower, upper)
     return figure
 
 
-def _two_mode_figure(rates: np.ndarray, rows: Key, columns: Key) -> Figure:
-    height, width = map(block_grid.side_length, rates.shape)
+@themed
+def plot_values(
+    fit: "BlockFit", names: Sequence[str] | None = None, level: int = 0, *, block_names: Any = None
+) -> Figure:
+    """The median value of a weighted tie between each two blocks of one network."""
+    keys, networks = keys_of(fit, names, block_names), networks_of(fit)
+    if whole_number("level", level, 0) >= len(networks) or networks[level].values is None:
+        raise InputError(f"The fit has no weighted ties on level {level}.")
+    rows, columns = keys[level], keys[level + is_two_mode(fit)]
+    return _grid_figure(networks[level].values.to_numpy(), rows, columns, "Median value of a tie")
+
+
+def _grid_figure(cells: np.ndarray, rows: Key, columns: Key, label: str) -> Figure:
+    height, width = map(block_grid.side_length, cells.shape)
     figure = new_figure(width + 1, height + 1.2)
     axes = figure.subplots()
-    block_grid.draw_rates(axes, rates, rows, columns, "Connectivity α")
-    axes.set(ylabel=f"Block of {rows.title}", xlabel=f"Block of {columns.title}")
+    block_grid.draw_between(axes, cells, rows, columns, label)
+    axes.set(ylabel=f"{rows.title}: block", xlabel=f"{columns.title}: block")
     return figure
 
 

@@ -5,18 +5,20 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.colors import LogNorm, Normalize
+from matplotlib.colors import LinearSegmentedColormap, LogNorm, Normalize
 from scipy.cluster.hierarchy import DisjointSet
 
 from affinet.plots.block_keys import Key
-from affinet.plots.sorted_matrix import SHADES
-from affinet.plots.theme import GREY
+from affinet.plots.sorted_matrix import NEGATIVE, SHADES
+from affinet.plots.theme import GREY, INK
 
 # In inches: the height that the smallest label needs.
 LINE = 0.075
 MOST_LINES = 160
 # Rates below this share of the largest are drawn white.
 _FAINTEST = 1e-4
+_WIDE, _MOST_WRITTEN = 30, 8
+_SIGNED = LinearSegmentedColormap.from_list("signs", [NEGATIVE, "white", INK])
 
 
 def side_length(n_blocks: int) -> float:
@@ -24,11 +26,14 @@ def side_length(n_blocks: int) -> float:
     return max(3.2, LINE * min(n_blocks, MOST_LINES))
 
 
-def draw_rates(axes: Axes, rates: np.ndarray, rows: Key, columns: Key, label: str) -> None:
-    """On a logarithmic scale, since ties within blocks dwarf those between them."""
-    largest = rates.max() if rates.max() > 1e-9 else 1.0
-    smallest = np.clip(np.quantile(rates, 0.1), _FAINTEST * largest, largest / 10)
-    draw_grid(axes, rates.clip(smallest), rows, columns, label, LogNorm(smallest, largest))
+def draw_between(axes: Axes, cells: np.ndarray, rows: Key, columns: Key, label: str) -> None:
+    """Rates or values. Wide ranges are shaded by their logarithms, and signs in two colours."""
+    largest = abs(cells).max() if abs(cells).max() > 1e-9 else 1.0
+    smallest = max(np.quantile(cells, 0.1), _FAINTEST * largest)
+    norm = Normalize(-largest if cells.min() < 0 else 0, largest)
+    if cells.min() >= 0 and largest > _WIDE * smallest and max(cells.shape) > _MOST_WRITTEN:
+        norm = LogNorm(smallest, largest, clip=True)
+    draw_grid(axes, cells, rows, columns, label, norm)
     draw_hierarchy(axes.inset_axes((1.005, 0, 0.1, 1)), rows, upright=True)
     if columns is not rows:
         draw_hierarchy(axes.inset_axes((0, 1.005, 1, 0.1)), columns, upright=False)
@@ -38,7 +43,13 @@ def draw_grid(
     axes: Axes, cells: np.ndarray, rows: Key, columns: Key, label: str, norm: Normalize
 ) -> None:
     ordered = cells[np.ix_(rows.level.order, columns.level.order)]
-    image = axes.imshow(ordered, SHADES, norm, aspect="auto", interpolation="none")
+    shades = (_SIGNED if cells.min() < 0 else SHADES).with_extremes(bad="white")
+    image = axes.imshow(ordered, shades, norm, aspect="auto", interpolation="none")
+    if max(cells.shape) <= _MOST_WRITTEN:
+        for (row, column), value in np.ndenumerate(ordered):
+            ink = "white" if abs(value) > 0.55 * abs(cells).max() else INK
+            text = f"{value:.2g}" if abs(value) < 10 or abs(value) > 1e5 else f"{value:,.0f}"
+            axes.text(column, row, text, color=ink, ha="center", va="center", fontsize=6)
     axes.spines[:].set(visible=True, color=GREY)
     name_blocks(axes.yaxis, rows)
     name_blocks(axes.xaxis, columns)

@@ -67,6 +67,11 @@ def is_two_mode(fit: "BlockFit") -> bool:
     return len(fit.tie_models) < len(fit.levels)
 
 
+def networks_of(fit: "BlockFit") -> Sequence[Any]:
+    """What answers for each network's ties: its level, or a two-mode fit itself."""
+    return [fit] if is_two_mode(fit) else fit.levels
+
+
 def for_each_level(fit: "BlockFit", name: str, value: Any) -> list[Any]:
     """An option whose value for one level is itself a collection."""
     count = len(fit.levels)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from affinet import plots
-from affinet.plots.block_keys import for_each_level
+from affinet.plots.block_keys import for_each_level, networks_of
 from affinet.plots.theme import save_figure
 
 
@@ -31,6 +31,10 @@ def save_figures(
             "blocks": plots.plot_blocks(fit, names, block_names=block_names),
             fit.criterion: plots.plot_icl(fit, names),
         }
+        for level, network in enumerate(networks := networks_of(fit)):
+            if network.values is not None:
+                name = f"values_{level}" if networks[1:] else "values"
+                figures[name] = plots.plot_values(fit, names, level, block_names=block_names)
         for level, own in enumerate(for_each_level(fit, "attribute", attribute)):
             if own is not None:
                 name = f"attribute_{level}" if fit.levels[1:] else "attribute"

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from affinet.blockmodel.block_fit import BlockFit
 
 # Of a strip, as a share of the matrix.
-_THICKNESS = 0.018
+_THICKNESS = 0.015
 
 
 @themed
@@ -180,7 +180,7 @@ def _mark_blocks(axes: Axes, strip: _Strip, side: matrix.Side, edge: str, named:
     names = [f"{given.get(block, '')}  {block}".strip() for block in order[list(middles)]]
     axis.set_ticks_position(edge)
     axis.set_ticks(list(middles.values()), names, rotation=90 * turned)
-    axis.set_tick_params(length=0, pad=9)
+    axis.set_tick_params(length=0, pad=10)
 
 
 def _draw_strip(axes: Axes, colours: np.ndarray, edge: str) -> None:

@@ -12,7 +12,7 @@ from affinet import cli
 ROOT = Path(__file__).parents[1]
 
 
-@pytest.mark.parametrize("name", ["southern-women", "trade-fair"])
+@pytest.mark.parametrize("name", ["southern-women", "trade-fair", "real-network"])
 def test_a_tutorial_runs_and_prints_what_it_shows(name, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)

@@ -37,7 +37,7 @@ def outcome_of(
         check = fit.check(seed=options.seed)
         found["check"], results["misfits"] = check.table.reset_index(), check.misfits
         if check.misfits:
-            note(f"The model misses: {'; '.join(check.misfits)}. {check.advice} See check.csv.")
+            note(f"The model misses: {'; '.join(check.misfits)}. See check.csv.{check.advice}")
     elif options.check is None:
         note(
             f"To compare the data with networks drawn from the fit, use {argument('check', True)}."

@@ -59,7 +59,7 @@ def check(
     found = Check(varying or comparisons)
     gaps = [_gap(name, comparisons[name]) for name in found.misfits]
     sentences = [*gaps, *dict.fromkeys(advice[name] for name in found.misfits)]
-    return replace(found, advice=" ".join(filter(None, sentences)))
+    return replace(found, advice="".join(f"\n{each}" for each in sentences if each))
 
 
 class _Gauge:

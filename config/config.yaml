@@ -90,17 +90,19 @@ studies:
       epsilon: [0, 0.5, 1, 1.5, 2, 2.5, 3, 3.5, 4, 4.5, 5, 5.5, 6, 6.5, 7, 7.5, 8]
     replicates: 50
     batch_size: 3000
-    methods: [multilevel]
+    methods: [multilevel, multilevel_default, multilevel_oracle]
     estimands: [blocks, block_parameters, independence]
-    comparisons: [[multilevel, independent_sbm]]
+    comparisons: [[multilevel, independent_sbm], [multilevel_default, multilevel]]
     figures:
       ari:
         x: epsilon
+        methods: [multilevel, independent_sbm]
         measures: [ari_individuals, ari_organizations]
         y_range: [0, 1]
         caption: Mean ARI of each level's blocks. Bands are 95% Monte Carlo intervals.
       block_counts:
         x: epsilon
+        methods: [multilevel, independent_sbm]
         measures: [n_blocks_individuals, n_blocks_organizations]
         y_range: [1, 3.2]
         y_line: 3
@@ -109,12 +111,34 @@ studies:
           the true number.
       decision:
         x: epsilon
+        methods: [multilevel, independent_sbm]
         measures: [interdependent]
+        y_label: Interdependent by ICL
         y_range: [0, 1]
         caption: >-
           Share of replicates in which ICL finds the levels interdependent, with 95% Monte Carlo
           bands. By design the levels' true blocks are interdependent (δ = 0.8), but at ε = 0 the
           individuals' ties carry no trace of their blocks, so there is nothing to find.
+      default_ari:
+        x: epsilon
+        methods: [multilevel_default, multilevel, oracle]
+        measures: [ari_individuals]
+        y_range: [0, 1]
+        caption: >-
+          Mean ARI of the individuals' blocks under affinet's default, under the slides' ICL, and
+          given the true parameters, with 95% Monte Carlo bands.
+      default_verdict:
+        x: epsilon
+        methods: [multilevel_default, multilevel]
+        measures: [interdependent, rejected]
+        overlay: true
+        y_label: Share of replicates
+        y_range: [0, 1]
+        y_line: 0.05
+        caption: >-
+          Share of replicates in which each criterion prefers the joint model, and in which the
+          default's test rejects at 5% (the dotted line), with 95% Monte Carlo bands.
+          At ε = 0 the two networks are independent.
     tables:
       ari:
         measures: [ari_individuals]
@@ -135,12 +159,13 @@ studies:
               0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 1]
     replicates: 50
     batch_size: 3000
-    methods: [multilevel]
+    methods: [multilevel, multilevel_default, multilevel_oracle]
     estimands: [blocks, block_parameters, independence]
-    comparisons: [[multilevel, independent_sbm]]
+    comparisons: [[multilevel, independent_sbm], [multilevel_default, multilevel]]
     figures:
       ari:
         x: delta
+        methods: [multilevel, independent_sbm]
         measures: [ari_individuals]
         y_range: [0, 1]
         x_line: 0.3333333333333333
@@ -149,6 +174,7 @@ studies:
           independent at the dotted line, δ = 1/3.
       block_counts:
         x: delta
+        methods: [multilevel, independent_sbm]
         measures: [n_blocks_individuals]
         y_range: [1, 3.2]
         y_line: 3
@@ -157,12 +183,36 @@ studies:
           the true number.
       decision:
         x: delta
+        methods: [multilevel, independent_sbm]
         measures: [interdependent]
+        y_label: Interdependent by ICL
         y_range: [0, 1]
         x_line: 0.3333333333333333
         caption: >-
           Share of replicates in which ICL finds the levels interdependent, with 95% Monte Carlo
           bands. They are independent at the dotted line, δ = 1/3.
+      default_ari:
+        x: delta
+        methods: [multilevel_default, multilevel, oracle]
+        measures: [ari_individuals]
+        y_range: [0, 1]
+        x_line: 0.3333333333333333
+        caption: >-
+          Mean ARI of the individuals' blocks under affinet's default, under the slides' ICL, and
+          given the true parameters, with 95% Monte Carlo bands.
+      default_verdict:
+        x: delta
+        methods: [multilevel_default, multilevel]
+        measures: [interdependent, rejected]
+        overlay: true
+        y_label: Share of replicates
+        y_range: [0, 1]
+        y_line: 0.05
+        x_line: 0.3333333333333333
+        caption: >-
+          Share of replicates in which each criterion prefers the joint model, and in which the
+          default's test rejects at 5% (the dotted line), with 95% Monte Carlo bands.
+          The levels are independent at δ = 1/3.
     tables:
       organizations:
         measures: [ari_organizations]
@@ -210,13 +260,13 @@ studies:
     generator:
       function: affinet.study.multilevel.trade_fair.published_fit
     replicates: 500
-    methods: [multilevel, multilevel_bic]
+    methods: [multilevel, multilevel_bic, multilevel_default]
     estimands: [blocks, independence, whole_answer]
     comparisons: [[multilevel, independent_sbm], [multilevel_bic, independent_sbm_bic]]
     tables:
       answer:
         measures: [whole_answer, right_count_individuals, right_count_organizations, interdependent]
-        methods: [multilevel, multilevel_bic]
+        methods: [multilevel, multilevel_bic, multilevel_default]
         percent: ["*"]
         columns: [method]
         caption: >-
@@ -309,6 +359,64 @@ studies:
         caption: >-
           Share of replicates found interdependent by ICL, and by the permutation test at 5%, with
           95% Monte Carlo bands. The levels are independent at δ = 1/3. The dotted line is 5%.
+
+  false_verdicts:
+    target: extended
+    aim: With independent levels, which features of real data mislead the ICL decision and the test?
+    generator:
+      function: affinet.study.multilevel.generators.named_design
+      parameters:
+        n_individuals: 300
+        density: 0.05
+        epsilon: 2
+        delta: 0.3333333333333333
+        affiliation: lognormal
+    factors:
+      design:
+        colleagues_tie: { colleague_ties: 0.5 }
+        colleagues_alike: { colleague_correlation: 0.5 }
+        random_firms:
+          n_organizations: 15
+          other_within: 0.3
+          other_between: 0.3
+          density: 0.03
+          epsilon: 0
+          colleague_ties: 0.2
+        large_hosts: { size_effect: 0.5 }
+        large_and_tied: { size_effect: 0.5, colleague_ties: 0.5 }
+        # Fixed before any fit to it was seen, as a check on the priors and the test.
+        everything:
+          n_individuals: 240
+          n_organizations: 48
+          n_blocks: 4
+          delta: 0.25
+          topology: disassortative
+          directed: true
+          family: poisson
+          unaffiliated: 0.1
+          multiple: 0.2
+          unobserved: 0.1
+          size_spread: 1.2
+          size_effect: 0.7
+          colleague_correlation: 0.3
+          colleague_ties: 0.4
+    replicates: 1000
+    batch_size: 500
+    methods: [multilevel, multilevel_default]
+    estimands: [blocks, independence]
+    tables:
+      errors:
+        measures: [interdependent, rejected]
+        methods: [multilevel, multilevel_default]
+        percent: ["*"]
+        columns: [method]
+        caption: >-
+          How often the criterion prefers the joint model, and the permutation test rejects at 5%,
+          although the levels are independent.
+      hosts:
+        measures: [ari_organizations]
+        columns: [method]
+        caption: Recovery of the organizations' blocks, with and without their members' ties.
 
   samplers:
     target: extended
@@ -562,6 +670,16 @@ methods:
     options: { criterion: evidence, degree_correction: [true, false] }
     reports: { multilevel_corrected: multilevel }
     seconds: 0.05
+  multilevel_default:
+    function: affinet.study.multilevel.methods.multilevel
+    options: { criterion: evidence, p_value: true }
+    reports: { multilevel_default: multilevel, independent_sbm_default: independent }
+    seconds: 0.1
+  multilevel_oracle:
+    function: affinet.study.multilevel.oracle.oracle
+    sees_truth: true
+    reports: { oracle: oracle }
+    seconds: 0.01
   multilevel_tested:
     function: affinet.study.multilevel.methods.multilevel
     options: { p_value: true }
@@ -664,8 +782,10 @@ labels:
   latent_blocks: Latent block model
   degree_spread: Spread of log propensities
   degree_corrected: Share corrected
+  multilevel_default: Multilevel, default
   independent_sbm: Independent SBMs
   independent_sbm_bic: Independent SBMs, BIC
+  independent_sbm_default: Independent SBMs, default
   mlvsbm: R MLVSBM
   graph_tool: graph-tool
   r_manet: R manet

@@ -56,7 +56,7 @@ def coefficients():
 
 def verdicts():
     rows = read("multilevel_delta").query("density == 0.1 and measure == 'interdependent'")
-    rows = rows.query("0.33 < delta < 0.34 or delta >= 0.4")
+    rows = rows.query("method == 'multilevel'").query("0.33 < delta < 0.34 or delta >= 0.4")
     return pd.DataFrame([shown(rows, 0)], columns=rows["delta"].round(2))
 
 

@@ -35,7 +35,7 @@ SMALL = """
 only: [multilevel_delta]
 replicates: 2
 studies:
-  multilevel_delta: {factors: {density: [0.1], delta: [0.5, 0.8]}}
+  multilevel_delta: {factors: {density: [0.1], delta: [0.5, 0.8]}, methods: [multilevel]}
 """
 
 

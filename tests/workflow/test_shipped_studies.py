@@ -13,7 +13,9 @@ from tests.workflow.project import ROOT, Project
 CONFIG = f"""
 replicates: 2
 studies:
+  multilevel_epsilon: {{factors: {{epsilon: [0, 1, 2, 3, 4, 6], density: [0.1]}}}}
   multilevel_delta:
+    factors: {{delta: [0, 0.3333333333333333, 0.6, 1], density: [0.1]}}
     figures: {{ari: {{caption: "<b>bold</b> *starred*"}}}}
   topologies: {{factors: {{epsilon: [1, 2], density: [0.1]}}}}
   manet_designs: {{factors: {{n_actors: [30, 40]}}}}
@@ -99,7 +101,7 @@ def test_the_report_is_one_page_with_captions_kept_as_text(quick):
     [
         ("plots/theme.py", {"plot", "analyse"}, set()),
         ("study/manet/estimands.py", {"score"}, set()),
-        ("blockmodel/vem.py", {"fit"}, {"multilevel"}),
+        ("blockmodel/vem.py", {"fit"}, {"multilevel", "multilevel_default"}),
     ],
 )
 def test_an_edit_reruns_only_what_depends_on_it(

@@ -46,8 +46,10 @@ METHOD_COLOURS = {
     "multilevel_evidence": PALETTE[2],
     "multilevel_corrected": PALETTE[3],
     "latent_blocks": PALETTE[3],
+    "multilevel_default": PALETTE[2],
     "independent_sbm": PALETTE[0],
     "independent_sbm_bic": PALETTE[5],
+    "independent_sbm_default": PALETTE[3],
 }
 
 STYLE: dict[Any, Any] = {

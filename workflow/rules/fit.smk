@@ -42,8 +42,8 @@ rule fit:
         # The store is in it. That is no output, so that Snakemake never deletes it.
         folder=study_folder,
         # Untracked, like `stage`: a change in another method reruns nothing here.
-        replay=lambda wildcards, threads: json.dumps(study(wildcards).replay_settings),
+        context=lambda wildcards, threads: study(wildcards).fit_context(wildcards.method),
     shell:
         "{params.stage} fit {params.job:q} --data {input.data:q} --truth {input.truth:q}"
-        " --folder {params.folder:q} --replay {params.replay:q} --mem {resources.mem_mb}"
+        " --folder {params.folder:q} --context {params.context:q} --mem {resources.mem_mb}"
         " --log {log:q} --fits {output.fits:q} --receipt {output.receipt:q} 2>&1 | tee -a {log:q}"

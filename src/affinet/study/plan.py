@@ -11,7 +11,7 @@ import math
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import fields
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from affinet.analysis.options import input_files
@@ -19,12 +19,7 @@ from affinet.errors import InputError
 from affinet.study.design import Design
 from affinet.study.exhibit import narrowed
 from affinet.study.fitting.guest.libraries import versions
-from affinet.study.fitting.software import (
-    file_digests,
-    method_code,
-    method_versions,
-    not_installed,
-)
+from affinet.study.fitting.software import FitInputs, file_digests, fit_inputs, not_installed
 from affinet.study.functions import module_of, with_colon
 from affinet.study.receipts import digest
 from affinet.study.replicate import Method
@@ -41,6 +36,7 @@ class Plan:
         """``environment`` describes the conda environment of the jobs, if they have one."""
         self.config, self.environment = config, environment
         self.sources = Sources()
+        self.software = cache(self._software)
         self.analyses = {name: config["analyses"][name] for name in self._chosen("analyses")}
         # Naming an analysis must not start a long study that happens to share its name.
         meant = self.analyses if "only" in config else {}
@@ -52,11 +48,17 @@ class Plan:
 
     def job(self, stage: str, *functions: str, **settings: Any) -> str:
         """A stage's settings as JSON, with a hash of its source and of the functions it calls."""
-        code = self.sources.code(f"affinet.study.stages.{stage}", *map(with_colon, functions))
-        source = digest(code.digest, versions(code.libraries), self.environment)
-        job = json.dumps({"libraries": code.libraries, **settings, "source": source})
+        source, libraries = self.software(
+            f"affinet.study.stages.{stage}", *map(with_colon, functions)
+        )
+        job = json.dumps({"libraries": libraries, **settings, "source": source})
         # The report copies this into a script, which a label's "</script>" would end.
         return job.replace("<", "\\u003c")
+
+    def _software(self, *names: str) -> tuple[str, list[str]]:
+        """A hash of what modules or functions run on, and the libraries that they import."""
+        code = self.sources.code(*names)
+        return digest(code.digest, versions(code.libraries), self.environment), code.libraries
 
     def analysis_files(self, name: str) -> list[str]:
         return input_files(self.analyses[name])
@@ -161,7 +163,13 @@ class Study:
 
     def fit_job(self, name: str, batch: int) -> str:
         after = digest(self.simulate_job(batch))
-        return self._plan.job("fit", **self._fit_settings[name], after=after)
+        mem_mb = self._config["methods"][name]["mem_mb"]
+        return self._plan.job("fit", **self._inputs[name].settings, mem_mb=mem_mb, after=after)
+
+    def fit_context(self, name: str) -> str:
+        """What a fit job is told beside its settings, and is not rerun for."""
+        context = {"study": self._replay_settings, "times": self._inputs[name].times}
+        return json.dumps(context).replace("<", "\\u003c")
 
     def score_job(self, batch: int) -> str:
         return self._plan.job(
@@ -179,7 +187,7 @@ class Study:
         return self._collect_job
 
     @cached_property
-    def replay_settings(self) -> dict[str, Any]:
+    def _replay_settings(self) -> dict[str, Any]:
         return {
             "design": vars(self.design),
             "generator": self.settings["generator"],
@@ -192,7 +200,7 @@ class Study:
     def _collect_job(self) -> str:
         return self._plan.job(
             "collect",
-            **self.replay_settings,
+            **self._replay_settings,
             not_installed=self.skipped,
             comparisons=self.comparisons,
             batches=len(self.batches),
@@ -205,32 +213,12 @@ class Study:
         return file_digests(self.settings["generator"].get("depends_on", []))
 
     @cached_property
-    def _fit_settings(self) -> dict[str, dict[str, Any]]:
-        return {name: self._settings_of(method) for name, method in self.methods.items()}
-
-    def _settings_of(self, method: Method) -> dict[str, Any]:
-        if method.conda and not self._plan.environment:
-            raise InputError(f"methods.{method.name}.conda needs the run to have --sdm conda.")
-        code, design = method_code(method, self._plan.sources), self.design
-        return {
-            "method": vars(method),
-            "variants": [
-                {
-                    "levels": design.levels(at, method.name),
-                    "options": design.options(at, method.name),
-                }
-                for at in design.variants
-            ],
-            "mem_mb": self._config["methods"][method.name]["mem_mb"],
-            "code": code.digest,
-            "libraries": code.libraries,
-            # The job asks again. A conda environment may not exist yet, but follows from its file.
-            "versions": digest(
-                file_digests([method.conda])
-                if method.conda
-                else method_versions(method, code.libraries)
-            ),
-        }
+    def _inputs(self) -> dict[str, FitInputs]:
+        plan, methods = self._plan, self.methods
+        for name, method in methods.items():
+            if method.conda and not plan.environment:
+                raise InputError(f"methods.{name}.conda needs the run to have --sdm conda.")
+        return {name: fit_inputs(methods[name], self.design, plan.sources) for name in methods}
 
     def summarize_job(self) -> str:
         return self._plan.job(
@@ -273,12 +261,11 @@ class Study:
         module = module_of(self.methods[name].function)
         if not (module and hasattr(importlib.import_module(module), "warm_up")):
             return []
-        code = self._plan.sources.code(f"{module}:warm_up")
-        return [f"{module}-{digest(code.digest, versions(code.libraries))}"]
+        return [f"{module}-{self._plan.software(f'{module}:warm_up')[0]}"]
 
     def fit_minutes(self, name: str) -> int:
         """With room for one timeout. A job that needs more is retried, and goes on where it was."""
-        variants = {str(variant["levels"]) for variant in self._fit_settings[name]["variants"]}
+        variants = {str(variant["levels"]) for variant in self._inputs[name].settings["variants"]}
         seconds = self._config["methods"][name]["seconds"] * len(variants) / self.design.n_variants
         return self.minutes(seconds) + math.ceil((self.methods[name].timeout or 0) / 60)
 

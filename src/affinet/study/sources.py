@@ -15,10 +15,10 @@ Imports = set[tuple[str, str]]
 
 
 class Code(NamedTuple):
-    """The hash of some source, its modules, and the other libraries that it imports."""
+    """The hash of some source, its files by module, and the other libraries that it imports."""
 
     digest: str
-    modules: list[str]
+    modules: dict[str, Path]
     libraries: list[str]
 
 
@@ -52,10 +52,10 @@ class Sources:
             while imported & parts.keys():
                 parts = {module: parts[module] for module in parts.keys() - imported}
                 modules, imported, libraries = self._closure(wanted, parts)
-            order = sorted(modules)
-            texts = [parts[m][0] if m in parts else self._path(m).read_bytes() for m in order]
+            files = {module: self._path(module) for module in sorted(modules)}
+            texts = [parts[m][0] if m in parts else file.read_bytes() for m, file in files.items()]
             digest = hashlib.sha256(b"\0".join(texts)).hexdigest()[:16]
-            self._codes[names] = Code(digest, order, sorted(libraries))
+            self._codes[names] = Code(digest, files, sorted(libraries))
         return self._codes[names]
 
     def _part(self, module: str, functions: set[str]) -> tuple[bytes, Imports]:

@@ -8,8 +8,10 @@ import shutil
 import subprocess
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from affinet.errors import InputError
+from affinet.study.design import Design
 from affinet.study.fitting.guest.libraries import versions
 from affinet.study.functions import module_of, with_colon
 from affinet.study.receipts import digest
@@ -22,6 +24,32 @@ _R_PACKAGE = re.compile(
     r"""\b(?:library|require)\(\s*(?:package\s*=\s*)?([\w.]+)|([\w.]+)::|["']([\w.]+)["']"""
     r"""|\bp_load\(([^)]*)"""
 )
+
+
+class FitInputs(NamedTuple):
+    """The settings of a method's jobs, and when each of its files was last modified."""
+
+    settings: dict[str, Any]
+    times: dict[str, int]
+
+
+def fit_inputs(method: Method, design: Design, sources: Sources) -> FitInputs:
+    code, name = method_code(method, sources), method.name
+    # The job asks again. A conda environment may not exist yet, but follows from its file.
+    found = (
+        file_digests([method.conda]) if method.conda else method_versions(method, code.libraries)
+    )
+    settings = {
+        "method": vars(method),
+        "variants": [
+            {"levels": design.levels(variant, name), "options": design.options(variant, name)}
+            for variant in design.variants
+        ],
+        "code": code.digest,
+        "libraries": code.libraries,
+        "versions": digest(found),
+    }
+    return FitInputs(settings, modified_times([*code.modules.values(), *method.depends_on]))
 
 
 def method_code(method: Method, sources: Sources | None = None) -> Code:
@@ -54,6 +82,10 @@ def not_installed(method: Method) -> list[str]:
     return [name for name in method.if_installed if len(method_versions(method, [name])) < 2]
 
 
+def modified_times(paths: Iterable[str | Path]) -> dict[str, int]:
+    return {str(path): Path(path).stat().st_mtime_ns for path in paths if Path(path).exists()}
+
+
 def file_digests(paths: Iterable[str | Path]) -> list[str]:
     digests = []
     for path in paths:
@@ -70,7 +102,7 @@ def _r_code(script: Path) -> Code:
         sourced = dict.fromkeys(map(Path, _R_SOURCE.findall(text)))
         files += [path for path in sourced if path not in files and path.is_file()]
         words |= set(re.findall(r"[A-Za-z][\w.]+", str(_R_PACKAGE.findall(text)), re.ASCII))
-    return Code(digest(file_digests(files)), [], sorted(words))
+    return Code(digest(file_digests(files)), {str(file): file for file in files}, sorted(words))
 
 
 @functools.cache

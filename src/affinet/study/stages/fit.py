@@ -10,7 +10,7 @@ from typing import IO, Any
 
 from affinet.errors import InputError
 from affinet.study.failures import replay_command
-from affinet.study.fitting.software import method_code, method_versions
+from affinet.study.fitting.software import method_code, method_versions, modified_times
 from affinet.study.fitting.store import REFIT, Store, fit_key, version_of
 from affinet.study.fitting.worker import Worker, within_limits
 from affinet.study.provenance import software, write_study
@@ -25,12 +25,13 @@ def run(
     truth: Path,
     fits: Path,
     folder: Path,
-    replay: str,
+    context: str,
     log: Path,
     mem: float,
 ) -> dict[str, Any]:
-    """``replay`` has the study's settings, and ``mem`` the megabytes that the job was given."""
-    write_study(folder, json.loads(replay))
+    """``context`` is from `Study.fit_context`, and ``mem`` the megabytes that the job was given."""
+    planned = json.loads(context)
+    write_study(folder, planned["study"])
     method = Method(**job["method"])
     options = [method.options | variant["options"] for variant in job["variants"]]
     versions = method_versions(method, job["libraries"])
@@ -45,7 +46,7 @@ def run(
     with (
         closing(store),
         log.open("a", buffering=1, encoding="utf-8") as output,
-        closing(Fitter(method, job["code"], store, output, mem)) as fitter,
+        closing(Fitter(method, job["code"], planned["times"], store, output, mem)) as fitter,
         record_writer(fits) as write,
     ):
         for row, (dataset, packed) in zip(keys, _inputs(method, data, truth), strict=True):
@@ -67,12 +68,18 @@ class Fitter:
     """Takes a fit from the store, or else has it made and stored."""
 
     def __init__(
-        self, method: Method, code: str, store: Store, output: IO[str], granted_mb: float
+        self,
+        method: Method,
+        code: str,
+        times: dict[str, int],
+        store: Store,
+        output: IO[str],
+        granted_mb: float,
     ) -> None:
         self._method, self._code, self._store, self._granted_mb = method, code, store, granted_mb
         self._worker = Worker(method, output)
         self.close = self._worker.close
-        self._stamps: list[int] = []
+        self._times = times
         self.new = self.kept = 0
 
     def fit(self, key: bytes, seed: int, options: dict[str, Any], packed: list[bytes]) -> Record:
@@ -88,12 +95,12 @@ class Fitter:
 
     def _check_source(self) -> None:
         """An edited method's fits must not be stored as those of the method that was planned."""
-        stamps = [Path(name).stat().st_mtime_ns for name in self._method.depends_on]
         # By the end of its first fit, a worker has read the source that it will go on running.
-        may_differ = self._worker.fits_since_start == 1 or stamps != self._stamps
-        if may_differ and method_code(self._method).digest != self._code:
-            raise InputError(f"{self._method.name} was edited during the run. Run again.")
-        self._stamps = stamps
+        watched = self._times if self._worker.fits_since_start == 1 else self._method.depends_on
+        if (times := modified_times(watched)).items() - self._times.items():
+            if method_code(self._method).digest != self._code:
+                raise InputError(f"{self._method.name} was edited during the run. Run again.")
+            self._times |= times
 
 
 def _inputs(method: Method, data: Path, truth: Path) -> Iterator[tuple[Record, list[bytes]]]:

@@ -1,3 +1,5 @@
+import compileall
+import gc
 from pathlib import Path
 
 import pytest
@@ -5,6 +7,13 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
+# Importing and compiling make many objects and little garbage.
+gc.set_threshold(100_000)
+
+
+def pytest_sessionstart():
+    # Under PYTHONDONTWRITEBYTECODE, each of several hundred jobs would parse the source anew.
+    compileall.compile_dir(Path(__file__).parents[1] / "src", quiet=2)
 
 
 @pytest.hookimpl(wrapper=True)

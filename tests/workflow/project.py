@@ -13,6 +13,14 @@ import yaml
 
 ROOT = Path(__file__).parents[2]
 TABLES = "replicates", "summary", "differences", "failures", "seeds", "draws"
+# Collecting garbage takes two fifths of a short run.
+SNAKEMAKE = """
+import atexit, gc
+gc.disable()
+atexit.register(gc.freeze)
+from snakemake.cli import main
+main()
+"""
 
 TOY = """
 only: [toy]
@@ -49,7 +57,7 @@ class Project:
 
     def start(self, *arguments):
         (self.folder / "config.yaml").write_text(yaml.safe_dump(self.config, sort_keys=False))
-        command = [sys.executable, "-m", "snakemake", "--configfile", "config.yaml", "--cores", "1"]
+        command = [sys.executable, "-c", SNAKEMAKE, "--configfile", "config.yaml", "--cores", "1"]
         return subprocess.Popen(
             [*command, "--snakefile", self.checkout / "Snakefile", *arguments],
             cwd=self.folder,

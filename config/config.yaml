@@ -482,6 +482,30 @@ studies:
         methods: [manet_dic, manet_cov_dic]
         caption: Share of replicates in which DIC picks K = 2 from 1 to 3, with 95% Monte Carlo bands.
 
+  cluster_choice:
+    target: extended
+    aim: Which criterion finds manet's number of clusters, and none in noise?
+    generator:
+      function: affinet.study.manet.generators.random_profiles
+      parameters: { n_events: 20 }
+    factors:
+      n_actors: [40, 200]
+      chances: { spread: [1, 1], sparse: [0.5, 3], faint: [5, 5] }
+      n_clusters: [1, 2, 3]
+    replicates: 30
+    batch_size: 90
+    methods: [cluster_counts]
+    estimands: [cluster_count]
+    comparisons: [[dic_1se, dic], [dic_1se, waic], [dic_1se, waic_1se]]
+    figures:
+      right:
+        x: n_clusters
+        measures: [right_count]
+        y_range: [0, 1]
+        caption: >-
+          Share of replicates in which each criterion picks the true K from 1 to 4, with 95% Monte
+          Carlo bands.
+
   link_prediction:
     target: extended
     aim: Do the organizations help to predict the individuals' hidden ties?
@@ -631,6 +655,11 @@ methods:
     function: affinet.study.manet.methods.manet
     options: { n_clusters: [1, 2, 3], covariates: true }
     seconds: 0.2
+  cluster_counts:
+    function: affinet.study.manet.methods.cluster_counts
+    options: { n_clusters: [1, 2, 3, 4], chains: 1, iterations: 3000, tempering: false }
+    reports: { dic: dic, dic_1se: dic_1se, waic: waic, waic_1se: waic_1se }
+    seconds: 0.6
   mixture:
     function: affinet.study.manet.methods.manet
     options: { n_clusters: 4, overlap: false }
@@ -725,7 +754,7 @@ estimands:
     description: Each actor's heir cluster, by ARI and, where K is right, by MER.
   cluster_count:
     function: affinet.study.manet.estimands.cluster_count
-    measures: [n_clusters, right_count]
+    measures: [n_clusters, right_count, too_many]
     description: K, the number of parent clusters.
   coefficients:
     function: affinet.study.manet.estimands.coefficients
@@ -770,6 +799,11 @@ labels:
   manet_cov_published: manet+cov, published sampler
   manet_dic: manet, K by DIC
   manet_cov_dic: manet+cov, K by DIC
+  dic: DIC
+  dic_1se: DIC, one standard error
+  waic: WAIC
+  waic_1se: WAIC, one standard error
+  n_clusters: Clusters K
   equal: equal weights
   mixture: Mixture without overlap
   exact: Exact sampler

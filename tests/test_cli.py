@@ -221,6 +221,23 @@ def test_a_mistake_gets_one_line_and_leaves_nothing(arguments, message, capsys):
     assert not Path("out").exists()
 
 
+def test_manet_takes_rules_and_a_formula_and_warns_even_when_quiet(capsys):
+    women = pd.read_csv(WOMEN, index_col=0)
+    women.mask(women.cumsum() == 5).to_csv("gaps.csv", na_rep="NA")
+    pd.DataFrame({"old": [0, 1] * 9}, women.index).to_csv("women.csv")
+    pd.DataFrame({"late": [0] * 7 + [1] * 7}, women.columns.rename("event")).to_csv("events.csv")
+    files = "--actors", "women.csv", "--events", "events.csv", "--formula", "old * late"
+    short = "--iterations", 40, "--no-tempering", "--quiet"
+    assert run("manet", "--combine", "min,max", "gaps.csv", *files, *short) == 0
+    printed, fit = capsys.readouterr(), affinet.load("out/fit.zip")
+    assert printed.out == ""
+    assert printed.err.splitlines()[-1].startswith("affinet: warning: Not converged")
+    assert fit.coefficient_names[-1] == "old:late"
+    assert summary()["results"]["combine"] == fit.combine
+    assert pd.read_csv("out/candidates.csv")["combine"].tolist() == ["min", "max"]
+    pd.testing.assert_frame_equal(pd.read_csv("out/imputed.csv"), fit.imputed())
+
+
 def test_a_terminal_gets_a_progress_bar(monkeypatch):
     bars = []
 

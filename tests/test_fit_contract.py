@@ -40,10 +40,15 @@ def three_levels():
 
 KINDS = {
     "manet": manet,
-    "range of K": lambda: manet(range(1, 3), combine="max"),
+    "range of K": lambda: manet(range(1, 3), combine=["max", "mean"]),
     "no overlap": lambda: manet(overlap=False, chains=1),
     "actor covariates": lambda: manet(actors={"age": np.arange(12) ** 2, "job": list("abc") * 4}),
     "event covariates": lambda: manet(events={"size": [1, 2, 4]}),
+    "formula": lambda: manet(
+        actors={"job": list("abc") * 4, "unused": range(12)},
+        events={"size": [1, 2, 4]},
+        formula="job * size",
+    ),
     "sbm": lambda: affinet.fit_sbm(nx.karate_club_graph(), family="bernoulli"),
     "counts with gaps": lambda: affinet.fit_sbm(counts_with_gaps()),
     "one level": lambda: affinet.fit_multilevel([nx.karate_club_graph()], [], family="bernoulli"),

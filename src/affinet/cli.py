@@ -7,6 +7,7 @@ import gc
 import inspect
 import io
 import sys
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from typing import Any
 import affinet
 from affinet.analysis.command import Command
 from affinet.analysis.options import COMMANDS
-from affinet.errors import InputError, spelling
+from affinet.errors import ConvergenceWarning, InputError, spelling
 from affinet.settings import SWITCH, Setting, as_list
 
 _FILES = """\
@@ -62,7 +63,7 @@ def _analyse(options: dict[str, Any]) -> str:
         if (words := each.kind.words) and (typed := options[each.key]):
             meant = [words.get(word, word) for word in as_list(typed)]
             options[each.key] = meant if isinstance(typed, list) else meant[0]
-    with spelling(command.as_flag), _progress_bar(quiet) as progress:
+    with spelling(command.as_flag), _warnings_last(), _progress_bar(quiet) as progress:
         from affinet.analysis import analyse
 
         summary = analyse(options, out, threads=threads, progress=progress)
@@ -116,7 +117,7 @@ def _add_options(subparser: argparse.ArgumentParser, command: type[Command]) -> 
         help="For tables, figures and the fit. Only earlier results are replaced.",
     )
     add("--threads", type=int, metavar="N", help="Results do not depend on it. Default: all cores.")
-    add("--quiet", action="store_true", help="Print no progress bar and no summary.")
+    add("--quiet", action="store_true", help="Print only errors and warnings.")
 
 
 def _usage(each: Setting) -> str:
@@ -129,6 +130,15 @@ def _help(each: Setting) -> str:
         default = "on" if each.default else "off"
     shown = f" Default: {default}." if default and each.default is not None else ""
     return (each.help + shown).replace("%", "%%")
+
+
+@contextlib.contextmanager
+def _warnings_last() -> Iterator[None]:
+    """Each warning as one line on stderr, even under --quiet, once the progress bar is gone."""
+    with warnings.catch_warnings(record=True, action="always", category=ConvergenceWarning) as seen:
+        yield
+    for message in dict.fromkeys(str(each.message) for each in seen):
+        print(f"affinet: warning: {message}", file=sys.stderr)
 
 
 @contextlib.contextmanager
@@ -147,6 +157,8 @@ def _progress_bar(quiet: bool) -> Iterator[Callable[[int, int | None], None] | N
                 unit = " iterations" if total else " models"
                 bar = tqdm(desc="Fitting", total=total, unit=unit, delay=1, leave=False)
                 bars.append(stack.enter_context(bar))
+            # The total is an estimate, which a run until convergence revises.
+            bars[0].total = total
             bars[0].update(done - bars[0].n)
 
         yield advance

@@ -10,7 +10,7 @@ import pytest
 from arviz_stats.base import array_stats
 
 import affinet
-from affinet.manet import heir_posterior, permute_heirs
+from affinet.manet import choice, heir_posterior, permute_heirs
 from affinet.manet.diagnostics import diagnose
 from affinet.manet.sampler import crew, stage
 from affinet.metrics import parent_order
@@ -257,14 +257,18 @@ def test_the_error_of_dic_is_its_spread_over_seeds():
 @pytest.mark.parametrize(
     ("errors", "converged", "shown"),
     [
-        ({2: 0.1, 3: 0.5}, True, "104.0 ± 0.5 at K = 3"),
+        ({2: 0.1, 3: 0.5}, True, "DIC chose K = 2."),
         ({2: 0.1, 3: 2.0}, False, "K = 2 over K = 3 is within Monte Carlo error"),
         ({2: 2.0, 3: 0.1}, False, "K = 2 over K = 3 is within Monte Carlo error"),
         ({}, True, "This choice is unchecked"),
     ],
 )
 def test_a_choice_within_monte_carlo_error_has_not_converged(fit, errors, converged, shown):
-    chosen = dataclasses.replace(fit, dics={2: 100.0, 3: 104.0}, dic_errors=errors)
+    rows = {(k, "min"): [dic, errors.get(k, np.nan), 0] for k, dic in {2: 100, 3: 104}.items()}
+    table = pd.DataFrame(rows, ["dic", "dic_error", "dic_gap_se"]).T.rename_axis(choice.INDEX)
+    chosen = dataclasses.replace(
+        fit, candidates=table, settings=fit.settings | {"criterion": "dic"}
+    )
     assert chosen.converged == converged
     assert shown in repr(chosen)
     assert len(plot_dic(chosen).axes[0].containers) == bool(errors)

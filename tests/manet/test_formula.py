@@ -2,6 +2,7 @@ import formulaic
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import ndtri
 
 import affinet
 from affinet.data.attendance import as_attendance
@@ -62,3 +63,21 @@ def test_a_bad_formula_is_refused_and_never_run(formula, message, tmp_path, monk
     with pytest.raises(affinet.InputError, match=message):
         apply_formula(DATA, formula)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("sampler", ["exact", "published"])
+def test_an_interaction_of_actors_and_events_is_recovered(sampler):
+    tables = {"actors": {"new": [0, 1] * 100}, "events": {"paid": [0, 1] * 10}}
+    true, model = [0.5, -0.4, -1.0, 1.2], {**tables, "formula": "new * paid"}
+    data = affinet.simulate_manet(200, [0, 1], coefficients=[true], **model)
+    short = {"iterations": 400, "chains": 1, "event_effects": False, "sampler": sampler}
+    found = (
+        affinet.fit_manet(data.attendance, 1, **model, **short)
+        .summary()
+        .loc["coefficients"]
+        .loc["0"]
+    )
+    assert found.index.tolist() == ["intercept", "new", "paid", "new:paid"]
+    # The model is saturated, so the likelihood peaks at contrasts of the four cells' probits.
+    (a, b), (c, d) = ndtri(data.attendance.reshape(100, 2, 10, 2).mean(axis=(0, 2)))
+    np.testing.assert_allclose(found["mean"], [a, c - a, b - a, a - b - c + d], atol=0.03)

@@ -32,6 +32,7 @@ def fit_at(observed, weights=WEIGHTS, actors=None, events=None, settings=(), **p
             observed, weights, actors=actors, events=events, **parents, **settings
         ),
         settings=template.settings | settings,
+        combine=settings.get("combine", "min"),
         coefficient_names=tuple(map(str, range(np.shape(parents.get("coefficients", [[]]))[1]))),
     )
 

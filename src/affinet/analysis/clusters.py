@@ -1,9 +1,12 @@
 """manet's overlapping clusters, from files."""
 
+import warnings
+
 import affinet
 from affinet.analysis.clusters_command import Manet
 from affinet.analysis.outcome import Outcome, Progress, note_counts, note_lookalikes
 from affinet.data.settings import AttendanceReading
+from affinet.errors import ConvergenceWarning
 from affinet.io.files import read_attendance
 from affinet.io.tables import Note
 from affinet.manet.settings import ManetSettings
@@ -32,6 +35,9 @@ def analyse_attendance(
 
     fitting = options.keywords(ManetSettings)
     fit = affinet.fit_manet(data, **fitting, seed=options.seed, threads=threads, progress=progress)
+    # The fit itself warns only at the cap, since it diagnoses a run of a given length on demand.
+    if fit.warning and not fit.run["capped"]:
+        warnings.warn(fit.warning, ConvergenceWarning, stacklevel=2)
     check = fit.check()
     tables = fit.tables() | {"check": check.table.reset_index()}
     if check.misfits:
@@ -44,9 +50,12 @@ def analyse_attendance(
         tables["imputed"] = fit.imputed()
     results = {
         "n_clusters": fit.n_clusters,
+        "combine": fit.combine,
+        "edge_of_range": fit.edge_of_range,
         "dic": fit.dic,
         "dic_by_clusters": fit.dic_by_clusters.to_dict(),
         "converged": fit.converged,
+        "run": fit.run,
         "rival_modes": len(fit.rivals),
         "misfits": check.misfits,
         "heir_sizes": tables["memberships"]["clusters"].value_counts().to_dict(),

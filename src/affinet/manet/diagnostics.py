@@ -15,8 +15,6 @@ ENOUGH_DRAWS = 2_400
 
 _FEWEST_DRAWS = 8
 _BATCH = 16
-# A lead in DIC must be this many standard errors. Three allows for estimating them from few chains.
-_CLEAR_LEAD = 3
 
 
 def diagnose(draws: np.ndarray) -> pd.DataFrame:
@@ -124,17 +122,3 @@ def convergence_warning(diagnostics: pd.DataFrame, chains: int, remedy: str) -> 
     else:
         return None
     return f"Not converged: {reason}. {remedy}"
-
-
-def choice_warning(dic_table: pd.DataFrame) -> str | None:
-    """Why longer chains might choose another K, or None if they would not."""
-    chosen = dic_table["dic"].idxmin()
-    best, rivals = dic_table.loc[chosen], dic_table.drop(index=chosen)
-    errors = np.hypot(rivals["dic_error"], best["dic_error"])
-    close = rivals.index[rivals["dic"] - best["dic"] < _CLEAR_LEAD * errors]
-    if close.empty:
-        return None
-    return (
-        f"Not converged: the lead in DIC of K = {chosen} over K = {' and '.join(map(str, close))} "
-        "is within Monte Carlo error. Run more iterations, or take the smallest of these K."
-    )

@@ -10,6 +10,7 @@ from affinet.checks import thread_count, whole_number
 from affinet.data.attendance import as_attendance
 from affinet.data.validated import Attendance
 from affinet.errors import ConvergenceWarning, InputError
+from affinet.manet.choice import choose, list_candidates
 from affinet.manet.regressors import regressors_of
 from affinet.manet.result import ManetFit
 from affinet.manet.sampler.crew import Report
@@ -17,7 +18,7 @@ from affinet.manet.sampler.sampling import sample
 from affinet.manet.sampler.stage import Posterior
 from affinet.manet.sampler.target import new_target
 from affinet.manet.settings import ManetSettings
-from affinet.settings import takes
+from affinet.settings import as_list, takes
 
 # An actor's outcomes are counted in 16 bits.
 MAX_EVENTS = 30_000
@@ -62,7 +63,8 @@ def fit_manet(
     seed = whole_number("seed", seed, 0)
     data = as_attendance(attendance, actors, events)
     _check_size(data, chosen.n_clusters[-1], chosen.chains)
-    regressors, report = regressors_of(data), _reporter(progress, len(chosen.n_clusters))
+    candidates = list_candidates(chosen.n_clusters, as_list(chosen.combine), chosen.overlap)
+    regressors, report = regressors_of(data, chosen.formula), _reporter(progress, len(candidates))
 
     def sample_candidate(n_clusters: int, combine: str) -> Posterior:
         # Each K has its own seed, so its fit does not depend on the other candidates.
@@ -70,21 +72,13 @@ def fit_manet(
         target = new_target(data, regressors, n_clusters, combine, chosen)
         return sample(target, chosen, threads, rng, report)
 
-    dics: dict[int, float] = {}
-    dic_errors: dict[int, float] = {}
-    best: Posterior | None = None
-    for k in chosen.n_clusters:
-        latest = sample_candidate(k, chosen.combine)
-        dics[k], dic_errors[k] = latest.dic, latest.dic_error
-        best = latest if best is None or latest.dic < best.dic else best
-    assert best is not None
-
+    best, combine, table = choose(sample_candidate, candidates, chosen.criterion)
     fit = ManetFit(
         data=data,
         draws=best.draws,
         mean_allocations=best.heir_probabilities,
-        dics=dics,
-        dic_errors=dic_errors,
+        combine=combine,
+        candidates=table,
         coefficient_names=regressors.names if regressors else (),
         settings={
             **chosen.keywords(ManetSettings),

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from affinet.manet import choice
 from affinet.manet.heirs import heir_names
 from affinet.result import Section
 
@@ -20,6 +21,7 @@ def sections(fit: "ManetFit") -> Iterator[Section]:
     yield from map(Section, [_title(fit), *_facts(fit)])
     yield Section(_verdict(fit), is_warning=not fit.converged)
     yield from _rivals(fit)
+    yield from _candidates(fit)
     yield from _tables(fit)
 
 
@@ -45,32 +47,57 @@ def _facts(fit: "ManetFit") -> list[str]:
         f"{_counted(fit.run['iterations'], 'iteration')} ({fit.run['burn_in']:,} burn-in)."
     ]
     if settings["overlap"] and fit.n_clusters > 1:
-        extreme = {"min": "lowest", "max": "highest", "mean": "probit mean"}[settings["combine"]]
+        extreme = {"min": "lowest", "max": "highest", "mean": "probit mean"}[fit.combine]
         facts.append(f"An actor in several clusters attends with the {extreme} of their chances.")
+    if settings["formula"] is not None:
+        facts.append(f"Formula: {settings['formula']}")
     if unobserved := np.count_nonzero(fit.data.values < 0):
         facts.append(f"Unobserved: {_counted(int(unobserved), 'attendance')}.")
     return facts + _choice(fit)
 
 
 def _choice(fit: "ManetFit") -> list[str]:
-    if len(fit.dics) == 1:
+    table, criterion = fit.candidates, fit.settings["criterion"]
+    if len(table) == 1:
         return [f"DIC: {fit.dic:,.1f}."]
-    measured = fit.dic_table["dic_error"].notna().all()
-    tried = "; ".join(
-        f"{dic:,.1f}{f' ± {error:,.1f}' if measured else ''} at K = {k}"
-        for k, dic, error in fit.dic_table.itertuples()
-    )
-    return [
-        f"DIC chose K = {fit.n_clusters}: {tried}.",
-        "± is the Monte Carlo standard error, from the spread between chains."
-        if measured
-        else "This choice is unchecked: its Monte Carlo error needs a fit with several chains.",
-    ]
+    score = choice.score_of(criterion)
+    own, best = (fit.n_clusters, fit.combine), table[score].idxmin()
+    lines = [f"{score.upper()} chose {choice.describe(own, table)}."]
+    if criterion != score:
+        lines[0] += " No fewer clusters come within one standard error of the best score."
+    if own != best:
+        lead = table.loc[own, score] - table.loc[best, score]
+        lines.append(
+            f"{choice.describe(best, table)} leads it by only {lead:,.1f}, with a standard error "
+            f"of {table.loc[own, f'{score}_gap_se']:,.1f}."
+        )
+    if edge := fit.edge_of_range:
+        advice = "More clusters may fit better" if edge == "largest" else "Fewer may do as well"
+        lines.append(f"K = {fit.n_clusters} is the {edge} that was tried. {advice}.")
+    if table[f"{score}_error"].isna().any():
+        lines.append(
+            "This choice is unchecked: its Monte Carlo error needs several chains at each K."
+        )
+    return lines
+
+
+def _candidates(fit: "ManetFit") -> Iterator[Section]:
+    score = choice.score_of(fit.settings["criterion"])
+    scores = fit.candidates[score]
+    columns = {
+        score.upper(): scores,
+        "Monte Carlo error": fit.candidates[f"{score}_error"],
+        "gap to best": scores - scores.min(),
+        "its standard error": fit.candidates[f"{score}_gap_se"],
+    }
+    if len(scores) > 1:
+        table = pd.DataFrame(columns).dropna(axis=1, how="all").map("{:,.1f}".format)
+        yield Section("Candidates (a smaller score is better)", table)
 
 
 def _verdict(fit: "ManetFit") -> str:
     diagnostics = fit._diagnostics
-    scope = f" at K = {fit.n_clusters}" if len(fit.dics) > 1 else ""
+    scope = f" at K = {fit.n_clusters}" if len(fit.candidates) > 1 else ""
     return fit.warning or (
         f"Converged{scope}: the largest R-hat is {diagnostics['r_hat'].max():.3f}, "
         f"and the smallest ESS is {diagnostics['ess_bulk'].min():,.0f}."

@@ -14,10 +14,9 @@ from affinet.data.validated import Attendance
 from affinet.errors import InputError
 from affinet.io.graphml import Links
 from affinet.io.storage import Record
-from affinet.manet import checking, export, printing, tables
+from affinet.manet import checking, choice, export, printing, tables
 from affinet.manet.diagnostics import (
     ENOUGH_DRAWS,
-    choice_warning,
     convergence_warning,
     describe,
     diagnose,
@@ -44,23 +43,25 @@ class ManetFit(Fit):
         draws: Relabelled draws. "weights" is chains × draws × 2^K. Either "attendance" is
             chains × draws × K × events, or "coefficients" is chains × draws × K × p.
         mean_allocations: ``heir_probabilities`` as an array.
-        dics: ``dic_by_clusters`` as a dictionary.
+        combine: The rule that combines parents: the chosen one, if several were tried.
+        candidates: A row for each K and rule that was tried. ``dic`` and ``waic`` each have an
+            ``_error``, which is Monte Carlo, and a ``_gap_se``: the standard error, over actors,
+            of the gap to the lowest.
         coefficient_names: Intercepts, actor columns, event columns. Empty without covariates.
         settings: ``fit_manet(fit.data, **fit.settings)`` repeats the fit. ``tempering`` and
             ``thin`` are those of the chosen K, and would then apply to its rivals too.
         run: The ``iterations``, ``burn_in`` and ``thin`` that were run, and whether a run without
             a given length was ``capped`` before it converged.
         rivals: Other modes about as high, which ``modes`` compares with this one.
-        dic_errors: The errors in ``dic_table`` as a dictionary.
     """
 
     data: Attendance
     draws: dict[str, np.ndarray]
     mean_allocations: np.ndarray
-    dics: dict[int, float]
+    combine: str
+    candidates: pd.DataFrame
     coefficient_names: tuple[str, ...]
     settings: dict[str, Any]
-    dic_errors: dict[int, float] = field(default_factory=dict)
     rivals: tuple[RivalMode, ...] = ()
     run: dict[str, Any] = field(default_factory=dict)
 
@@ -97,19 +98,23 @@ class ManetFit(Fit):
     @property
     def dic(self) -> float:
         """DIC₃. Smaller is better."""
-        return self.dics[self.n_clusters]
+        return float(self.candidates.loc[(self.n_clusters, self.combine), "dic"])
 
     @cached_property
     def dic_by_clusters(self) -> pd.Series:
-        """DIC₃ of every number of clusters that was tried."""
-        return pd.Series(self.dics, name="dic").rename_axis("n_clusters")
+        """DIC₃ of every number of clusters that was tried, under the chosen rule."""
+        return self.dic_table["dic"]
 
     @cached_property
     def dic_table(self) -> pd.DataFrame:
         """For each K, ``dic`` and ``dic_error``: its Monte Carlo error, NaN with one chain."""
-        return self.dic_by_clusters.to_frame().assign(
-            dic_error=pd.Series(self.dic_errors, dtype=float)
-        )
+        rows = choice.under_rule(self.candidates, self.combine)
+        return rows[["dic", "dic_error"]].rename_axis("n_clusters")
+
+    @property
+    def edge_of_range(self) -> str | None:
+        """Whether the chosen K is the "largest" or the "smallest" tried, with another beyond it."""
+        return choice.edge_of_range(self.candidates, self.n_clusters)
 
     def summary(self, probability: float = 0.95) -> pd.DataFrame:
         """One row for each parameter, indexed by its kind, its cluster (or heir) and its term.
@@ -131,7 +136,7 @@ class ManetFit(Fit):
     def converged(self) -> bool:
         """Whether every parameter has R-hat below 1.01, and 100 effective draws per chain.
 
-        If K was chosen, its lead in DIC must also be clear of Monte Carlo error.
+        If K was chosen, the choice must also be clear of Monte Carlo error.
         """
         return self.warning is None
 
@@ -146,7 +151,7 @@ class ManetFit(Fit):
         # A lone heir's weight is always 1. Any other constant is a chain that is stuck.
         free = self._diagnostics[1:] if len(self._possible_heirs) == 1 else self._diagnostics
         of_parameters = convergence_warning(free, self.settings["chains"], self._remedy)
-        return of_parameters or choice_warning(self.dic_table)
+        return of_parameters or choice.choice_warning(self.candidates, self.settings["criterion"])
 
     def to_arviz(self) -> Any:
         """The draws and the data, for ArviZ: an xarray DataTree, or InferenceData for ArviZ 0.x."""
@@ -195,6 +200,7 @@ class ManetFit(Fit):
             "distinctive_events": self.distinctive_events(),
             "parameters": self.summary().reset_index(),
             "dic": self.dic_table.rename_axis("clusters").reset_index(),
+            "candidates": tables.candidates(self),
             **({"modes": self.modes.reset_index()} if self.rivals else {}),
         }
 
@@ -215,9 +221,9 @@ class ManetFit(Fit):
             draw["weights"],
             draw.get("attendance"),
             draw.get("coefficients"),
-            self.settings["combine"],
+            self.combine,
             draw.get("event_effects"),
-            self.settings.get("formula"),
+            self.settings["formula"],
         )
 
     @cached_property

@@ -4,16 +4,22 @@ Read any entry that you add with ``record.get`` and a default, since earlier fil
 """
 
 import numpy as np
+import pandas as pd
 
 from affinet.io.saved_data import attendance_record, read_attendance
 from affinet.io.storage import Record, array, entry, require
+from affinet.manet.choice import COLUMNS, INDEX
 from affinet.manet.draws import AXES, axis_labels
+from affinet.manet.model import COMBINE
 from affinet.manet.result import ManetFit
 from affinet.manet.rivals import RivalMode
+from affinet.manet.settings import CRITERIA
 
 # The settings that a fit consults, to print and to simulate.
-_SETTINGS = {"combine": str, "overlap": bool, "sampler": str, "tempering": bool}
+_SETTINGS = {"overlap": bool, "sampler": str, "tempering": bool}
 _SETTINGS |= {"chains": int}
+# What a fit meant before it had these settings.
+_EARLIER_MEANING = {"event_effects": False, "criterion": "dic", "formula": None}
 
 
 def record_of(fit: ManetFit) -> Record:
@@ -24,9 +30,10 @@ def record_of(fit: ManetFit) -> Record:
         "draws": fit.draws,
         "coefficient_names": fit.coefficient_names,
         "heir_probabilities": fit.mean_allocations,
+        "combine": fit.combine,
         "candidates": [
-            {"n_clusters": k, "dic": dic, "dic_error": error}
-            for k, dic, error in fit.dic_table[["dic", "dic_error"]].itertuples()
+            {"n_clusters": k, "combine": rule, **row}
+            for (k, rule), row in fit.candidates.to_dict("index").items()
         ],
         "rivals": [
             {
@@ -53,11 +60,21 @@ def read(model: str, record: Record) -> ManetFit:
     chains, kept, _ = array(draws["weights"], "weights", None, None, 2**n_clusters).shape
     draws = {name: array(draws[name], name, chains, kept, *shapes[name]) for name in kinds}
 
-    candidates = {entry(each, "n_clusters", int): each for each in record["candidates"]}
-    require(n_clusters in candidates, "the chosen K is not among the candidates")
+    combine = record.get("combine", record["settings"]["combine"])
+    require(combine in COMBINE, f"the rule {combine!r} is unknown")
+    rows = [{"combine": combine, **each} for each in record["candidates"]]
+    tried = [(entry(row, "n_clusters", int), entry(row, "combine", str)) for row in rows]
+    require((n_clusters, combine) in tried, "the chosen K is not among the candidates")
+    candidates = pd.DataFrame(rows, pd.MultiIndex.from_tuples(tried, names=INDEX), COLUMNS)
+    settings = dict(record["settings"])
+    for name, earlier in _EARLIER_MEANING.items():
+        settings.setdefault(name, earlier)
+    require(
+        settings["criterion"] in CRITERIA, f"the criterion {settings['criterion']!r} is unknown"
+    )
+    entry(settings, "formula", str | None)
     for name, kind in _SETTINGS.items():
-        entry(record["settings"], name, kind)
-    record["settings"].setdefault("event_effects", False)
+        entry(settings, name, kind)
     lengths = record["run" if "run" in record else "settings"]
     run = {name: entry(lengths, name, int) for name in ("iterations", "burn_in", "thin")}
     run["capped"] = bool(lengths.get("capped"))
@@ -65,10 +82,10 @@ def read(model: str, record: Record) -> ManetFit:
         data=data,
         draws=draws,
         mean_allocations=allocations,
-        dics={k: float(each["dic"]) for k, each in candidates.items()},
-        dic_errors={k: float(each["dic_error"]) for k, each in candidates.items()},
+        combine=combine,
+        candidates=candidates.astype(float),
         coefficient_names=names,
-        settings=record["settings"],
+        settings=settings,
         run=run,
         rivals=tuple(_rival(each, allocations, shapes) for each in record.get("rivals", ())),
     )

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from affinet.checks import counts
+from affinet.checks import counts, one_of
 from affinet.errors import InputError, argument
 from affinet.settings import SWITCH, Kind, Settings, as_list, choice, count_range, setting, whole
 
@@ -14,12 +14,29 @@ if TYPE_CHECKING:
 
 # The work doubles with each cluster.
 MAX_CLUSTERS = 10
+CRITERIA = ("dic", "dic_1se", "waic", "waic_1se")
 
 
 def _priors(name: str, value: Any) -> "Priors":
     from affinet.manet.priors import as_priors  # It loads NumPy.
 
     return as_priors(value)
+
+
+def _rules(name: str, value: Any) -> str | tuple[str, ...]:
+    """One rule, or a tuple of several."""
+    given = value.replace(" ", "").split(",") if isinstance(value, str) else as_list(value)
+    rules = dict.fromkeys(one_of(name, each, ("min", "max", "mean")) for each in given or [value])
+    return tuple(rules) if len(rules) > 1 else next(iter(rules))
+
+
+def _formula(name: str, value: Any) -> str:
+    from affinet.manet.formula import parse  # It loads NumPy.
+
+    if not isinstance(value, str):
+        raise InputError(f"{name} must be text, such as 'party * topic', not {value!r}.")
+    parse(value)
+    return value
 
 
 def _named_numbers(text: str) -> tuple[str, Any]:
@@ -51,13 +68,26 @@ class ManetSettings(Settings):
     n_clusters: tuple[int, ...] = setting(
         (2,),
         _CLUSTERS,
-        f"The number of parent clusters, up to {MAX_CLUSTERS}, or a range for DIC to choose from.",
+        f"The number of parent clusters, up to {MAX_CLUSTERS}, or a range to choose from.",
         key="clusters",
     )
-    combine: str = setting(
+    combine: str | tuple[str, ...] = setting(
         "min",
-        choice("min", "max", "mean"),
-        "How an actor in several clusters combines their chances. mean averages probits.",
+        Kind(_rules, {"metavar": "RULE"}),
+        "How an actor in several clusters combines their chances: min, max, or the mean of their "
+        "probits. Or several to choose from, as in min,max,mean.",
+    )
+    criterion: str = setting(
+        "dic_1se",
+        choice(*CRITERIA),
+        "What chooses the clusters and the rule. With _1se, the fewest clusters within one "
+        "standard error of the best score.",
+    )
+    formula: str | None = setting(
+        None,
+        Kind(_formula, {"metavar": "TEXT"}),
+        "The covariates to use and their interactions, as in 'party * topic + age'. By default "
+        "all, without interactions.",
     )
     overlap: bool = setting(True, SWITCH, "Without it, each actor is in exactly one cluster.")
     event_effects: bool = setting(

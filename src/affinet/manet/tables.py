@@ -40,6 +40,11 @@ def distinctive_events(fit: "ManetFit", top: int) -> pd.DataFrame:
     return pd.DataFrame(columns | chances)
 
 
+def candidates(fit: "ManetFit") -> pd.DataFrame:
+    chosen = fit.candidates.index.isin([(fit.n_clusters, fit.combine)])
+    return fit.candidates.assign(chosen=chosen).reset_index()
+
+
 def modes(fit: "ManetFit") -> pd.DataFrame:
     rows = [(len(fit.draws["weights"]), 0.0, fit.dic, 0, "", "")]
     for rival in fit.rivals:

@@ -47,7 +47,7 @@ def save_figures(
             "coefficients" if "coefficients" in fit.draws else "profiles": plots.plot_profiles(fit),
             "traces": plots.plot_traces(fit),
         }
-        if len(fit.dic_by_clusters) > 1:
+        if len(fit.candidates) > 1:
             figures["dic"] = plots.plot_dic(fit)
     if check is True or (check is None and getattr(fit, "is_small", True)):
         check = fit.check()

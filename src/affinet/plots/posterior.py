@@ -9,6 +9,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
+from affinet.manet import choice
 from affinet.manet.heirs import heir_names
 from affinet.plots import theme
 from affinet.plots.theme import colour, literal, new_figure, themed
@@ -104,17 +105,31 @@ def plot_traces(fit: "ManetFit") -> Figure:
 
 @themed
 def plot_dic(fit: "ManetFit") -> Figure:
-    """DIC for each K that was tried, ± 2 Monte Carlo errors. The chosen is ringed."""
-    scores, shade = fit.dic_by_clusters, theme.METHOD_COLOURS["manet"]
+    """The score that chose, for each K and rule. The chosen is ringed."""
+    table, criterion = fit.candidates, fit.settings["criterion"]
+    score, rules = choice.score_of(criterion), table.index.unique("combine")
+    if criterion == score:
+        bars, title = 2 * table[f"{score}_error"], "Bars: ± 2 Monte Carlo standard errors"
+    else:
+        bars, title = table[f"{score}_gap_se"], "Bars: ± 1 standard error of the gap to the best"
     figure = new_figure(theme.COLUMN_WIDTH, 2.4)
     axes = figure.subplots()
-    axes.plot(scores.index, scores, "o-", color=shade)
-    errors = fit.dic_table["dic_error"]
-    if errors.notna().all():
-        axes.errorbar(scores.index, scores, 2 * errors, fmt="none", color=shade, capsize=3)
-        axes.set_title("Bars: ± 2 Monte Carlo standard errors", fontsize=8)
-    axes.plot(fit.n_clusters, fit.dic, "o", markersize=9, fillstyle="none", color=shade)
-    axes.set(xlabel="Clusters K", ylabel="DIC (smaller is better)", xticks=scores.index)
+    for place, rule in enumerate(rules):
+        rows, shade = choice.under_rule(table.assign(bar=bars), rule), colour(place)
+        x = rows.index + 0.07 * (place - (len(rules) - 1) / 2) * (rows.index > 1)
+        axes.plot(x, rows[score], "o-", color=shade, label=rule)
+        if bars.notna().any():
+            axes.errorbar(x, rows[score], rows["bar"], fmt="none", color=shade, capsize=3)
+            axes.set_title(title, fontsize=8)
+        if rule == fit.combine:
+            own = rows.index == fit.n_clusters
+            axes.plot(x[own], rows[score][own], "o", markersize=9, fillstyle="none", color=shade)
+    if criterion != score:
+        axes.axhline(table[score].min(), color=theme.GREY, linewidth=0.6, linestyle=":")
+    if len(rules) > 1:
+        figure.legend(loc="outside upper center", ncols=3)
+    axes.set(xlabel="Clusters K", ylabel=f"{score.upper()} (smaller is better)")
+    axes.set_xticks(table.index.unique("clusters"))
     axes.yaxis.set_major_locator(MaxNLocator(5))
     axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.9g}"))
     axes.margins(0.08)

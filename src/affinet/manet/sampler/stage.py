@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from affinet.errors import InputError, argument
+from affinet.manet.choice import actor_terms
 from affinet.manet.diagnostics import ENOUGH_DRAWS
 from affinet.manet.heirs import heir_parents, permute_heirs
 from affinet.manet.rivals import RivalMode
@@ -44,15 +45,7 @@ class Posterior:
 
     @property
     def dic(self) -> float:
-        """DIC₃ = -4 E[log f(y | θ)] + 2 log f̂(y), of Celeux et al. (2006)."""
-        log_means = np.logaddexp.reduce(self.actor_scores[2]) - np.log(self.actor_scores.shape[1])
-        return float(-4 * self.height + 2 * log_means.sum())
-
-    @property
-    def dic_error(self) -> float:
-        """The Monte Carlo standard error of DIC, from the spread of the chains' own values."""
-        each = (2 * self.actor_scores[2] - 4 * self.actor_scores[0]).sum(axis=1)
-        return float(each.std(ddof=1) / math.sqrt(len(each))) if len(each) > 1 else math.nan
+        return float(actor_terms("dic", self.actor_scores).sum())
 
 
 def _numbers_per_draw(target: Target, chains: int) -> int:

@@ -21,10 +21,14 @@ def heirs(truth: Arrays, estimates: Arrays) -> dict[str, float]:
 
 
 def cluster_count(truth: Arrays, estimates: Arrays) -> dict[str, float]:
-    """The number of parent clusters, and whether it is right."""
+    """The number of parent clusters, whether it is right, and whether it is too many."""
     if (count := _n_clusters(estimates)) is None:
         return {}
-    return {"n_clusters": count, "right_count": _has_right_count(truth, estimates)}
+    return {
+        "n_clusters": count,
+        "right_count": _has_right_count(truth, estimates),
+        "too_many": bool(count > truth["n_clusters"]),
+    }
 
 
 def coefficients(truth: Arrays, estimates: Arrays) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Attendance data: the design of Ranciati et al., and draws from the prior."""
+"""Attendance data: the design of Ranciati et al., draws from the prior, and random profiles."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 import affinet
-from affinet.checks import one_of, whole_number
+from affinet.checks import counts, fraction, one_of, whole_number
 from affinet.errors import InputError
+from affinet.manet.heirs import heir_parents
+from affinet.manet.settings import MAX_CLUSTERS
 from affinet.study.functions import Arrays, checked_by
 
 COEFFICIENTS = ("mu", "beta", "gamma1", "gamma2")
@@ -59,6 +61,26 @@ class Prior:
         whole_number("n_clusters", self.n_clusters, 1)
 
 
+@dataclass(frozen=True)
+class Profiles:
+    """The parameters of `random_profiles`."""
+
+    n_actors: int
+    n_events: int
+    n_clusters: int
+    chances: Sequence[float] = (1, 1)
+    pair_weight: float = 0.3
+
+    def __post_init__(self) -> None:
+        whole_number("n_actors", self.n_actors, 2)
+        whole_number("n_events", self.n_events, 3)
+        counts("n_clusters", whole_number("n_clusters", self.n_clusters, 1), MAX_CLUSTERS)
+        fraction("pair_weight", self.pair_weight)
+        shapes = np.asarray(self.chances)
+        if shapes.shape != (2,) or shapes.dtype.kind not in "if" or not np.all(shapes > 0):
+            raise InputError(f"chances must be a Beta's two parameters, not {self.chances!r}.")
+
+
 @checked_by(Probit)
 def probit(rng: np.random.Generator, **parameters: Any) -> tuple[Arrays, Arrays]:
     """Two equal groups of actors and three of events, with probit attendance."""
@@ -79,6 +101,18 @@ def from_prior(rng: np.random.Generator, **parameters: Any) -> tuple[Arrays, Arr
     coefficients = rng.normal(0, PRIOR_VARIANCE**0.5, (design.n_clusters, len(COEFFICIENTS)))
     covariates = _covariates(design.n_actors, design.n_events)
     return _draw(rng, design.n_actors, weights, covariates, coefficients=coefficients)
+
+
+@checked_by(Profiles)
+def random_profiles(rng: np.random.Generator, **parameters: Any) -> tuple[Arrays, Arrays]:
+    """Equal clusters with Beta chances. Each pair of them shares ``pair_weight`` as many actors."""
+    design = Profiles(**parameters)
+    sizes = heir_parents(design.n_clusters).sum(axis=1)
+    weights = np.select([sizes == 1, sizes == 2], [1, design.pair_weight])
+    attendance = rng.beta(
+        design.chances[0], design.chances[1], (design.n_clusters, design.n_events)
+    )
+    return _draw(rng, design.n_actors, weights / weights.sum(), {}, attendance=attendance)
 
 
 def _covariates(n_actors: int, n_events: int) -> Arrays:

@@ -7,7 +7,8 @@ import numpy as np
 
 import affinet
 import affinet.manet
-from affinet.manet.settings import ManetSettings
+from affinet.manet import choice
+from affinet.manet.settings import CRITERIA, ManetSettings
 from affinet.settings import SWITCH, setting, whole
 from affinet.study.functions import Arrays, checked_by
 
@@ -15,6 +16,7 @@ from affinet.study.functions import Arrays, checked_by
 PAPERS = {
     "n_clusters": 2,
     "combine": "min",
+    "criterion": "dic",
     "priors": {},
     "event_effects": False,
     "chains": 1,
@@ -51,6 +53,18 @@ def manet(data: Arrays, rng: np.random.Generator, **options: Any) -> Arrays:
     for name, draws in pooled.items() if n_draws else ():
         estimates[f"{name}_draws"] = draws[np.linspace(0, len(draws) - 1, n_draws, dtype=int)]
     return estimates
+
+
+class CountOptions(ManetSettings):
+    def __init__(self, /, **options: Any) -> None:
+        super().__init__(options)
+
+
+@checked_by(CountOptions)
+def cluster_counts(data: Arrays, rng: np.random.Generator, **options: Any) -> dict[str, Arrays]:
+    """The K that each criterion takes, all from one fit with the library's defaults."""
+    table = affinet.fit_manet(data["attendance"], **options, seed=rng).candidates
+    return {name: {"n_clusters": choice.chosen(table, name)[0]} for name in CRITERIA}
 
 
 def oracle(data: Arrays, rng: np.random.Generator, truth: Arrays) -> Arrays:

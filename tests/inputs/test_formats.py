@@ -107,10 +107,10 @@ def test_one_network_is_the_same_in_every_format(write, values, directed):
         ('*vertices 3\n1 "x"\n2 "x"\n*arcs\n*edgeslist\n1 2 3\n', None, "1 2 1, 1 3 1"),
         ("*Vertices 2\n*Matrix\n0 0.5\n0 0\n", None, "1 2 0.5"),
         (
-            'Creator "x"\ngraph\n[\nnode [ id 0 label "a"\n _pos "1, 2" ] node [ id 1 label "b" ]\n'
+            'Creator "x"\ngraph\n[\nnode [ id 0 label "a"\n _pos "1" ] node [ id 1 label "bé" ]\n'
             "edge [ source 0 target 1 value 2 ] edge [ source 0 target 1 value 3 ] ]",
             None,
-            "a b 5",
+            "a bé 5",
         ),
     ],
 )
@@ -126,7 +126,7 @@ def test_networks_are_read_as_they_are_published(write, text, directed, expected
         "%%MatrixMarket matrix coordinate integer general\n3 2 3\n1 1 2\n2 2 1\n3 2 7\n",
         "% bip positive\n1 1 2\n2 2 1\n3 2 7\n",
         "site,fox,owl\na,2,0\nb,0,1\nc,0,7\n",
-        '"","E","E"\n"a",2,0\n"b",0,1\n"c",0,7\n',
+        '"","event","event"\n"a",2,0\n"b",0,1\n"c",0,7\n',
     ],
 )
 def test_two_modes_keep_their_values_or_become_attendance(write, text):
@@ -137,6 +137,20 @@ def test_two_modes_keep_their_values_or_become_attendance(write, text):
     assert data.values.tolist() == [[1, 0], [0, 1], [0, 1]]
     with pytest.raises(InputError, match="affinet bipartite or affinet manet"):
         read_network("data.csv", directed=True)
+
+
+def test_a_wide_matrix_separated_by_spaces_is_read(write):
+    values = np.random.default_rng(0).integers(2, size=(30, 45))
+    np.savetxt("wide.txt", values, "%d")
+    np.testing.assert_array_equal(read_attendance("wide.txt").values, values)
+
+
+def test_graphml_may_have_the_types_of_graph_tool(write):
+    text = """<graphml><key id="p" for="node" attr.name="_pos" attr.type="vector_float"/>
+        <key id="w" for="edge" attr.name="weight" attr.type="float"/><graph>
+        <node id="a"><data key="p">1, 2</data></node><node id="b"/>
+        <edge source="a" target="b"><data key="w">0x1.8p+1</data></edge></graph></graphml>"""
+    assert valued(level(write(text))) == "a b 3"
 
 
 def test_a_two_mode_graph_file_matches_its_matrix(write):
@@ -241,7 +255,9 @@ def test_rs_unnamed_matrices_are_joined_by_number(write, firms):
         ("from,to\nA,B\nF,#N/A\n", "line 3: '#N/A' looks like a missing label"),
         ("from,to\n1,2.0\n2,1.0\n", "would be two nodes"),
         ("id,pick1,pick2\n1,2,3\n2,3,\n3,2,\n", "a column for each answer"),
-        (",a,b,remarks\na,0,1,new\nb,1,0,\n", "'remarks' has no row"),
+        (",a,b,remarks\na,0,1,new\nb,1,0,\n", "column 'remarks': the column holds text"),
+        ("a,b,who\n0,1,a\n1,0,b\n0,0,c\n", "column 'who': the column holds text"),
+        ("Nodes,0,1\nAnn,0,1\nBo,1,0\n", "headings?"),
         ("DL\nN=2\nDATA:\n0 1\n1 0\n", "UCINET DL"),
         ("digraph G {\n a -> b\n}\n", "Graphviz"),
         ("*Vertices 2\n*Arcs :1\n1 2\n*Arcs :2\n2 1\n", "one relation"),

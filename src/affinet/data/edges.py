@@ -142,12 +142,13 @@ def pairs_matrix(
     pairs = pairs[placed]
     columns, values = locate(pairs["target"], modes[1], source, among[1]), pair_values(pairs, kind)
     is_plain = kind == "attendance" or (kind or in_family(values, None)[1]) == "bernoulli"
-    cells = pd.DataFrame({"row": rows, "column": columns, "value": np.abs(np.sign(values))})
+    values = np.abs(np.sign(values)) if is_plain else values
+    state = values if kind == "attendance" else np.isnan(values)
+    cells = pd.DataFrame({"row": rows, "column": columns, "state": state})
     repeated = cells.duplicated(["row", "column"]).to_numpy()
-    if kind == "attendance" and (conflicts := repeated & ~cells.duplicated().to_numpy()).any():
+    if repeated.any() and (conflicts := repeated & ~cells.duplicated().to_numpy()).any():
         where = place(source, pairs.index, int(conflicts.argmax()))
         raise InputError(f"{where}: this pair is listed above with another value. Keep one.")
-    values = cells["value"].to_numpy() if is_plain else values
     matrix = from_entries(values, rows, columns, (len(modes[0]), len(modes[1])))
     if np.isnan(unlisted):
         if matrix.shape[0] * matrix.shape[1] > MOST_UNLISTED:

@@ -13,7 +13,7 @@ _ARROWS = {"from": "to", "source": "target", "sender": "receiver", "ego": "alter
 LABELS = {"id", "name", "label", "node", "event", *PEOPLE}
 VALUES = {"weight", "value", "count", "n", "freq", "frequency", "tie", "attended", "share", "sign"}
 # Numbers that are not the values of pairs.
-IGNORED = {"", "id", "key", "edgeid", "networkxkey", "t", "time", "timestamp"}
+IGNORED = {"", "id", "key", "edgeid", "networkxkey", "t", "time", "timestamp", "start", "end"}
 _ENDS = {"node1", "node2", "i", "j", "v1", "v2", "src", "dst", "fromnodeid", "tonodeid"}
 _OTHERS = {"index", "respondent", "responded", "level", "block"}
 KNOWN = {*LABELS, *VALUES, *_GROUPS, *_ARROWS, *_ARROWS.values(), *_ENDS, *_OTHERS}
@@ -54,9 +54,9 @@ class Ends:
                 return firsts[0], seconds[0]
         return None
 
-    def of(self, header: Sequence[Any], start: int = 0) -> tuple[int, int]:
-        """The named ends, or else the two columns from ``start`` on."""
-        first, second = self.named(header) or (start, start + 1)
+    def of(self, header: Sequence[Any]) -> tuple[int, int]:
+        """The named ends, or else the first two columns."""
+        first, second = self.named(header) or (0, 1)
         # One telling heading is enough, though an organization can itself be a member.
         if plain(str(header[first])) == "event" or plain(str(header[second])) in self.first:
             return second, first

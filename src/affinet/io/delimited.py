@@ -37,7 +37,7 @@ def delimited_table(source: str, text: str, comments: bool | None, labels: Any) 
         codes, texts = _cells(stream, separator, width, longest)
         # R leaves out the corner above its row names, which it quotes unless told not to.
         has_names = len({row[0] for row in below if len(row) == width and row[-1]}) == len(below)
-        is_r = sample[-1].startswith(b'"') or (separator != "," and width > 3)
+        is_r = sample[-1].startswith(b'"') or (separator != "," and (width > 3 or len(below) > 9))
         first = [""] * (len(first) == width - 1 and has_names and is_r) + first
         top = len(texts) + np.arange(width).clip(max=len(first))
         cells = np.vstack([top, codes]), [*texts, *first, ""]
@@ -77,8 +77,10 @@ def _rows(lines: Iterable[bytes], separator: str) -> Iterator[list[str]]:
 def _separator(lines: list[bytes], labels: Any) -> str:
     """The one that splits most lines alike. Spaces come last, since labels may hold them."""
 
-    def regularity(separator: str) -> int:
-        widths = Counter(map(len, _rows(lines, separator)))
+    unquoted = [re.sub(rb'"[^"]*"', b"_", line).decode() for line in lines]
+
+    def regularity(separator: str | None) -> int:
+        widths = Counter(len(line.split(separator)) for line in unquoted)
         alike = max((count for width, count in widths.items() if width > 1), default=0)
         return alike if alike > widths[1] else 0
 
@@ -87,7 +89,7 @@ def _separator(lines: list[bytes], labels: Any) -> str:
     if regularity(best := max("\t;|,", key=regularity)) and not is_mixed:
         return best
     has_labels = any(line.decode().strip() in labels for line in lines)
-    return " " if regularity(" ") and not has_labels else ","
+    return " " if regularity(None) and not has_labels else ","
 
 
 def _cells(stream: io.BytesIO, separator: str, width: int, longest: int) -> tuple[Any, list[str]]:
@@ -117,8 +119,9 @@ def _cells(stream: io.BytesIO, separator: str, width: int, longest: int) -> tupl
 
 def _refuse_ragged(table: Table, widths: list[int]) -> None:
     found = np.array(widths)[np.minimum(table.lines, len(widths)) - 1]
-    heads = max(found[0], np.count_nonzero(table.codes[0]) + (table.codes[0, 0] == 0))
-    wrong = found < min(heads, table.width) if heads >= table.width else table.codes[:, -1] > 0
+    heads = found[0] + (table.codes[0, 0] == 0 and found[0] < table.width)
+    # Either the first row is too short for the last column, or other rows may be.
+    wrong = table.codes[:, -1] > 0 if heads < table.width else found < table.width
     if wrong[1:].any():
         row = wrong[1:].argmax() + 1
         raise _ragged(table.source, table.lines[row], found[row], heads)

@@ -23,7 +23,7 @@ from affinet.errors import InputError, argument
 from affinet.io.attributes import covariate_frame, node_list
 from affinet.io.formats import read_table
 from affinet.io.grids import label_column, matrix_frame
-from affinet.io.layout import is_matrix
+from affinet.io.layout import laid_out
 from affinet.io.lists import pairs_frame
 from affinet.io.tables import Note
 from affinet.settings import takes
@@ -102,15 +102,17 @@ def read_blocks(path: File, levels: list[pd.Index], encoding: Any, note: Note) -
 
 
 def _network(path: File, how: NetworkReading, note: Note) -> Network | Adjacency:
-    table, absent = read_table(path, how, note, n_modes=1), pd.Index([])
+    table, matrix = laid_out(read_table(path, how, note, n_modes=1), TIES, how)
+    absent = pd.Index([])
     if table.comments and table.comments[0].startswith("bip "):
         raise InputError(f"{path} has two modes. {TWO_MODE}")
-    if matrix := is_matrix(table, TIES, how):
+    if matrix:
         frame = matrix_frame(table, TIES, how.family, how, note)
         nodes = frame.index
     else:
         frame, nodes = pairs_frame(table, TIES, how, note), next(iter(table.modes), None)
     if how.nodes is not None:
+        how.header = matrix or how.header
         named = used_labels(frame["source"], frame["target"]) if nodes is None else nodes
         listed, absent = node_list(read_table(how.nodes, how, note, labels=named), named, note)
         if matrix:
@@ -130,8 +132,8 @@ def _network(path: File, how: NetworkReading, note: Note) -> Network | Adjacency
 
 
 def _affiliations(path: File, how: Reading, note: Note) -> pd.DataFrame:
-    table = read_table(path, how, note, n_modes=2)
-    if is_matrix(table, AFFILIATIONS, how):
+    table, matrix = laid_out(read_table(path, how, note, n_modes=2), AFFILIATIONS, how)
+    if matrix:
         return matrix_frame(table, AFFILIATIONS, "affiliation", how, note)
     return pairs_frame(table, AFFILIATIONS, how, note)
 
@@ -140,13 +142,15 @@ def _two_mode(
     path: File, how: Any, kind: Kind | None, files: Any, note: Note
 ) -> tuple[Matrix, Any]:
     """The matrix, and the tables in ``files`` that describe its rows and its columns."""
-    table = read_table(path, how, note, n_modes=2)
-    if matrix := is_matrix(table, ATTENDANCES, how):
+    table, matrix = laid_out(read_table(path, how, note, n_modes=2), ATTENDANCES, how)
+    if matrix:
         data = matrix_frame(table, ATTENDANCES, kind, how, note)
         modes = [data.index, data.columns]
     else:
         data = pairs_frame(table, ATTENDANCES, how, note)
         modes = list(table.modes) or [used_labels(data[end]) for end in data.columns[:2]]
+    # Beside a matrix, a first row that has none of its labels can only be headings.
+    how.header = matrix or how.header
     frames = [
         file and covariate_frame(read_table(file, how, note, labels=labels), labels, how, note)
         for file, labels in zip(files, modes, strict=True)

@@ -22,16 +22,19 @@ MOST_BYTES = 4_000_000_000
 _CHUNK = 2**23
 
 _UNPACK: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-_OTHER_SUFFIXES = r"\.(rds|rda|rdata|sav|dta|mat|np[yz]|parquet|json|gt|gephi|numbers|ord|##[hd])"
+_OTHER_SUFFIXES = (
+    r"\.(rds|rda|rdata|sav|dta|np[yz]|parquet|json|gt|gephi|numbers|ord|lgl|dot|adjlist|##[hd])"
+)
 _ARCHIVES = r"\.(tar|tgz|zst|7z|rar)"
 _COMMENTS = rb"(?:\xef\xbb\xbf)?(?:\s*+[%#].*\n)*+\s*+"
 _FORMATS = {
     "Matrix Market": rb"(?:\xef\xbb\xbf)?\s*%+MatrixMarket",
     "Pajek": _COMMENTS + rb"\*(network|vertices|partition)\b",
-    "GML": _COMMENTS + rb"(\w+ [^\n]*\s+){0,9}graph\s*\[",
-    "GraphML": rb"(?s).{0,9}<.*?graphml\b",
-    "GEXF": rb"(?s).{0,9}<.*?gexf\b",
+    "GML": _COMMENTS + rb'((?!graph)\w+ ("[^"]*"|\S++)\s++){0,9}+graph\s*\[',
+    "GraphML": rb"(?s).{0,9}<(.*<)?graphml\b",
+    "GEXF": rb"(?s).{0,9}<(.*<)?gexf\b",
     "UCINET DL": _COMMENTS + rb"dl[\s,]+(n[rcm]?[\s=]+\d|format)",
+    "MATLAB": rb"MATLAB \d",
     "GDF": _COMMENTS + rb"nodedef>",
     "VNA": _COMMENTS + rb"\*(node|tie) data",
     "Graphviz": _COMMENTS + rb"(strict )?(di)?graph\b[^\n,;]*\s*\{",

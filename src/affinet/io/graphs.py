@@ -80,8 +80,16 @@ def _networkx(reader: str, text: Any, n_modes: int) -> Graph:
     if reader == "parse_gml":
         # NetworkX refuses the repeated edges of many published files, and keys such as _pos.
         text = re.sub(r"\bgraph\s*\[", "graph [ multigraph 1 ", text, count=1)
+        text = text.encode("ascii", "xmlcharrefreplace").decode()
         graph = nx.parse_gml(re.sub(r"(?m)^(\s*)_+", r"\1", text), label=None)
     else:
+        # graph-tool has types of its own, and writes its reals in hexadecimal.
+        text = re.sub(
+            rb'attr.type="(?!boolean|int"|long"|float|double)[^"]*', b'attr.type="string', text
+        )
+        text = re.sub(
+            rb">(-?0x[\da-f.]+p[-+]\d+)<", lambda x: b">%r<" % float.fromhex(x[1].decode()), text
+        )
         graph = getattr(nx, reader)(io.BytesIO(text))
     nodes = pd.DataFrame([data for _, data in graph.nodes(data=True)], dtype=object).fillna("")
     nodes = nodes.rename(columns=str.lower).loc[:, lambda frame: ~frame.columns.duplicated()]
@@ -142,7 +150,9 @@ def _pajek(text: str, n_modes: int) -> Graph:
     arcs: list[tuple[Any, ...]] = []
     edges: list[tuple[Any, ...]] = []
     for kind, _, body in links:
-        rows = [line.split(":")[-1].split() for line in body.splitlines() if line.strip()]
+        rows = [
+            line.split() for line in re.sub(r"(?m)^ *\d+:", "", body).splitlines() if line.strip()
+        ]
         found = edges if kind.startswith("edges") else arcs
         if kind == "matrix":
             matrix = np.array(body.split(), float).reshape(first or n, n - first)

@@ -10,7 +10,7 @@ from affinet.data.labels import as_index, distinct, show
 from affinet.data.matrices import TWO_MODE, Kind, first_invalid
 from affinet.data.settings import Reading
 from affinet.errors import InputError, argument
-from affinet.io.layout import TOTAL, has_row_numbers
+from affinet.io.layout import TOTAL
 from affinet.io.tables import Note, Table
 from affinet.io.values import is_mark, is_number, numbers
 
@@ -68,24 +68,23 @@ def _labels(table: Table, ends: Ends) -> tuple[pd.Index, pd.Index]:
     """Those of the rows and of the columns. A side that has none is numbered from 1."""
     header, side, first = table.header or [""] * table.width, table.sample(0), 1
     is_square = ends is TIES and len(table.lines) == table.width
-    if has_row_numbers(table) and table.width > 2:
-        is_worded = table.share(is_number)[1] < 1 and table.sample(1).is_unique
-        first += plain(header[1]) in LABELS or (is_worded and not {"0", "1"} & {*table.sample(1)})
-    elif not table.header or plain(header[0]) not in ("", *LABELS):
+    if not table.header or plain(header[0]) not in ("", *LABELS):
         is_bare = is_square and all(map(is_number, side)) and not set(side) >= set(header[1:1000])
         first -= is_bare or (all(map(is_mark, side)) and not side.is_unique)
-    names = list(header[first:])
-    if len(set(names)) == 1 and (len(names) > 1 or not names[0]):
-        names = [f"{name}{number}" for number, name in enumerate(names, start=1)]
+    names = table.header[first:] or [str(at + 1) for at in range(table.width - first)]
     if TOTAL.fullmatch(names[-1]):
         raise InputError(f"{table.source}: {show(names[-1])} looks like a total. Delete it.")
-    if ends is ATTENDANCES and first and plain(header[first - 1]) in ("event", "events"):
+    if ends is ATTENDANCES and plain(header[0]) in ("event", "events"):
         raise InputError(f"{table.source}: the rows must be actors, not events. Transpose it.")
     columns = distinct(names, table.source, "column")
     numbered = columns if is_square else pd.RangeIndex(1, len(table.lines) + 1).astype(str)
-    rows = label_column(table, first - 1) if first else numbered
+    rows = label_column(table, 0) if first else numbered
     if ends is not TIES:
         return rows, columns
+    is_text = table.share(lambda text: text.strip("-–—xX*") != "" and not is_number(text))
+    if (worded := np.flatnonzero(is_text[1:] > 0.5)).size:
+        problem = "the column holds text. Move it first if it has the labels, or else delete it."
+        raise table.error(0, worded[0] + 1, problem)
     columns = rows if len(rows) == len(names) and not table.header else as_before_r(columns, rows)
     for labels, others, lacking in (columns, rows, "row"), (rows, columns, "column"):
         if (strangers := labels[~labels.isin(others)]).size:

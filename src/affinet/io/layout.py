@@ -14,6 +14,7 @@ from affinet.io.tables import SAMPLE, Table
 from affinet.io.values import is_mark, is_number, parse
 
 TOTAL = re.compile(r"(grand |row |column )?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
+_UNLIKE_LABELS = KNOWN - {"i", "j", "n", "v1", "v2"}
 
 
 def with_headings(table: Table, how: Reading, labels: Any = None) -> Table:
@@ -22,14 +23,17 @@ def with_headings(table: Table, how: Reading, labels: Any = None) -> Table:
     first, body = list(table.texts[table.codes[0]]), table.where(slice(1, None))
     evident, stated = _is_headed(first, body, how, labels), how.header
     # An option that may be meant for another file only settles a doubt.
-    answers = (stated, evident) if labels is None and how.shared is None else (evident, stated)
-    if answers == (None, None):
+    is_forced = stated is not None and labels is None and how.shared is None
+    if (headed := stated if is_forced or evident is None else evident) is None:
         options = f"{argument('header', True)}, or with {argument('header', False)} that it is data"
         raise table.error(0, None, f"is {show(', '.join(first))} headings? Say so with {options}.")
-    if answers[answers[0] is None]:
-        table = replace(body, header=first)
+    if headed:
         if "" in first[1:]:
             raise table.error(0, first.index("", 1), "the column has no heading. Add one.")
+        if len(first) > 2 and len(set(first[1:])) == 1:
+            start = first.index(first[1])
+            first[start:] = [f"{name}{number}" for number, name in enumerate(first[start:], 1)]
+        table = replace(body, header=first)
     elif table.comments and (konect := re.match(r"(a?sym|bip) \w+$", table.comments[0])):
         header = ["actor", "event"] if konect[1] == "bip" else ["source", "target"]
         header = [*header, "weight", *["time"] * table.width][: table.width]
@@ -41,35 +45,37 @@ def with_headings(table: Table, how: Reading, labels: Any = None) -> Table:
     return table
 
 
-def is_matrix(table: Table, ends: Ends, how: Reading) -> bool:
-    """A matrix has values where a list has labels."""
+def laid_out(table: Table, ends: Ends, how: Reading) -> tuple[Table, bool]:
+    """The table without row numbers, and whether it is a matrix: values where a list has labels."""
     if table.width < 2:
         raise InputError(f"{table.source} has only one column. Separate its cells by commas.")
-    if table.modes or (how.columns and how.shared is None):
-        return False
-    numeric, marks, side = table.share(is_number) == 1, _marks(table, how), table.sample(0)
-    if not len(table.lines) and table.width > 2 and not ends.named(table.header):
-        return True
-    if _names_rows(table.header, table):
-        return True
-    if table.header and not table.header[0] and not has_row_numbers(table):
-        return True
-    if (named := ends.named(table.header)) and (table.width < 4 or marks[named[1]] < 1):
-        return False
+    if table.modes or ((how.columns or how.value) and how.shared is None):
+        return table, False
+    header, numeric, marks = table.header, table.share(is_number) == 1, _marks(table, how)
+    others = sorted({*range(1, table.width)} - {*table.find(VALUES)})
+    is_marked, named = 2 * (marks[others] > 0.5).sum() > len(others), ends.named(header)
+    is_network = _names_rows(header, table)
+    if has_row_numbers(table) and table.width > 2:
+        is_worded = not numeric[1] and marks[1] <= 0.5
+        is_narrow = len(others) <= 2 + (ends is TIES) and not (is_marked or is_network)
+        if named or is_worded or is_narrow or plain(header[1]) in LABELS:
+            return laid_out(replace(table, header=header[1:], codes=table.codes[:, 1:]), ends, how)
+    if is_network or (header and not header[0]):
+        return table, True
+    if named and (table.width < 4 or marks[named[1]] < 1):
+        return table, False
     # A square of numbers needs no labels.
-    if len(table.lines) == table.width > 2 and numeric.all():
-        diagonal = map(parse, table.texts[table.codes.diagonal()])
-        if table.width > 5 or not any(diagonal):
-            return True
-    if not table.header or (table.width == 2 and table.header[0] and ends is not ATTENDANCES):
-        return table.width > 2 and marks[1:].min() == 1
-    others = [at for at in range(1, table.width) if plain(table.header[at]) not in VALUES]
+    is_square = len(table.lines) == table.width > 2 and numeric.all()
+    if is_square and (table.width > 5 or not any(map(parse, table.texts[table.codes.diagonal()]))):
+        return table, True
+    if not header or table.width == 2:
+        is_one_event = header and ends is ATTENDANCES and table.sample(0).is_unique and is_marked
+        return table, bool(is_one_event) or (table.width > 2 and marks[1:].min() == 1)
     # A survey's answers, one to a column, are the labels of other rows.
     are_answers = ends is TIES and not (table.used(others) & ~table.used(0)).any()
-    is_valued = 2 * side.nunique() > len(side) and numeric[others].sum() > 1 + has_row_numbers(
-        table
-    )
-    return 2 * (marks[others] > 0.5).sum() > len(others) or (is_valued and not are_answers)
+    is_valued = table.sample(0).is_unique and numeric[others].sum() > 1 and not table.find(VALUES)
+    is_marked = is_marked or marks[:2].min() == 1 or not len(table.lines)
+    return table, is_marked or (is_valued and not are_answers)
 
 
 def has_row_numbers(table: Table) -> bool:
@@ -84,14 +90,16 @@ def _is_headed(first: list[str], body: Table, how: Reading, labels: Any) -> bool
         return True
     if labels is not None and first[0] in labels:
         return False
-    # Labels above a grid of zeros and ones.
-    is_grid = len(set(first[1:])) > 1 and _marks(body, how)[1:].min() == 1
-    if is_grid and not all(map(is_mark, first[1:])):
-        return True
+    # Distinct labels above a grid of zeros and ones, unless they are 0 and 1 themselves.
+    if len(set(first[1:])) == body.width - 1 > 0 and _marks(body, how)[1:].min() == 1:
+        if not is_number(first[0]) and all(map(is_mark, first[1:])) and labels is None:
+            return plain(first[0]) in LABELS or None
+        if body.width > 2 and not all(map(is_mark, first[1:])):
+            return True
     ends = list(range(min(body.width, 1 + (labels is None))))
     above = (body.share(is_number) == 1) & [not is_number(text) for text in first]
     recurs = body.used(ends)[body.texts.get_indexer(first[: len(ends)])].any()
-    if above[len(ends) :].any() or (above.any() and not recurs):
+    if not is_number(first[0]) and (above[len(ends) :].any() or (above.any() and not recurs)):
         return True
     # P1 is like P20, and one number like another.
     shapes = ([re.sub(r"-?[\d.]*\d", "0", t) for t in (first[at], *body.sample(at))] for at in ends)
@@ -112,16 +120,15 @@ def _names_rows(first: Any, body: Table) -> bool:
     names, side = set(map(r_name, first[1:])), body.texts[body.codes[: body.width + 1, 0]]
     is_square = len(side) == len(names) == body.width - 1 or body.width > 4
     shared = len(names.intersection(map(r_name, side)))
-    is_named = is_square and side.is_unique and 2 * shared >= max(body.width, 3)
-    return (
-        is_named and not is_number(first[0] or "corner") and body.share(is_number)[1:].mean() >= 0.5
-    )
+    if not (is_square and side.is_unique and 2 * shared >= max(body.width, 3)):
+        return False
+    return not is_number(first[0] or "corner") and body.share(is_number)[1:].mean() >= 0.5
 
 
 def _refuse_what_is_not_data(table: Table, how: Reading) -> None:
     """Further headings, totals, footnotes and runaway quotes would otherwise become nodes."""
     top = table.texts.to_numpy()[table.codes[:9, :2]]
-    known = [row for row, cells in enumerate(top) if all(plain(text) in KNOWN for text in cells)]
+    known = [row for row, cells in enumerate(top) if {*map(plain, cells)} <= _UNLIKE_LABELS]
     if known[:1] == [0] or not top[0, 0]:
         known = np.flatnonzero((table.codes[:, :2] == table.codes[0, :2]).all(axis=1)).tolist()[1:]
     if known and how.header is not False:

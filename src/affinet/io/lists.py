@@ -10,19 +10,17 @@ from affinet.data.headings import AFFILIATIONS, IGNORED, TIES, VALUES, Ends, pla
 from affinet.data.labels import show
 from affinet.data.settings import Reading
 from affinet.errors import InputError, argument
-from affinet.io.layout import has_row_numbers
 from affinet.io.tables import Note, Table
 from affinet.io.values import is_number, numbers, parse
 
 
 def pairs_frame(table: Table, ends: Ends, how: Reading, note: Note) -> pd.DataFrame:
     """The columns ``source``, ``target`` and perhaps ``weight``, by line number."""
-    start = int(has_row_numbers(table) and table.width > 2)
     chosen = _picked(table, how, how.columns)
-    pair = chosen or list(ends.of(table.header or ["", ""], start))
+    pair = chosen or list(ends.of(table.header or ["", ""]))
     value = _picked(table, how, [(name,) for name in how.value]) or table.find(VALUES)
     value = [at for at in value if at not in pair]
-    others = [at for at in range(start, table.width) if at not in pair + value]
+    others = [at for at in range(table.width) if at not in pair + value]
     if not chosen and _third_is_value(table, ends):
         value, others = [2], []
     if len(value) > 1:
@@ -61,10 +59,13 @@ def _picked(table: Table, how: Reading, choices: Any) -> list[int]:
 
 
 def _listing(table: Table) -> str:
-    example = (
-        "" if table.header else f", and start with {show(' '.join(table.texts[table.codes[0]]))}"
+    columns = f"Its columns are {table.names(*range(table.width))}"
+    if table.header:
+        return f"{columns}."
+    first = show(" ".join(table.texts[table.codes[0]]))
+    return (
+        f"{columns}, and start with {first}. If those are headings, set {argument('header', True)}."
     )
-    return f"Its columns are {table.names(*range(table.width))}{example}."
 
 
 def _third_is_value(table: Table, ends: Ends) -> bool:

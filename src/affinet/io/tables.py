@@ -95,9 +95,8 @@ def count_titles(rows: Sequence[Sequence[str]]) -> int:
     filled = [[at for at, cell in enumerate(row) if cell.strip()] for row in rows]
     # Beside an empty corner, a single cell is the heading of the second of two columns.
     columns = sorted({at for cells in filled for at in cells})
-    tabular = [
-        len(cells) > 1 or [columns[:1] + cells] == [columns] * len(cells) for cells in filled
-    ]
+    second = columns[1:] if len(columns) == 2 else None
+    tabular = [len(cells) > 1 or cells == second for cells in filled]
     if not any(tabular) or 2 * sum(tabular) + 5 < sum(map(bool, filled)):
         tabular = [*map(bool, filled), True]
     return tabular.index(True)
@@ -107,5 +106,5 @@ def clean(text: str) -> str:
     if text.isascii() and text.isprintable():
         return text.strip()
     # The same accent can be stored in two ways, and line ends in three.
-    text = unicodedata.normalize("NFC", re.sub("[\u200b\ufeff\x1a]", "", text))
+    text = unicodedata.normalize("NFC", re.sub("[\u200b\ufeff\x1a]", "", text)).replace("\xa0", " ")
     return "\n".join(text.strip().splitlines())

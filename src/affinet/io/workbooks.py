@@ -36,8 +36,15 @@ def workbook_table(source: str, path: Path, name: str | None) -> Table:
             cells = np.array([list(map(as_text, row)) for row in rows], dtype=object)
             if has_padding:
                 _pad(cells, path, sheets[0].name)
-    except (calamine.CalamineError, zipfile.BadZipFile, OSError, TypeError, ValueError) as error:
-        raise InputError(f"{path} is not a readable workbook ({error}). Save it as CSV.") from None
+    except (
+        calamine.CalamineError,
+        zipfile.BadZipFile,
+        OSError,
+        KeyError,
+        TypeError,
+        ValueError,
+    ) as e:
+        raise InputError(f"{path} is not a readable workbook ({e}). Save it as CSV.") from None
     if len(sheets) != 1:
         problem = "several sheets hold data" if sheets else f"found no data in {name or 'it'}"
         example = f"{path.name}#{sheets[0].name if sheets else 'Sheet1'}"

@@ -2,15 +2,14 @@
 
 from typing import Any
 
-import graph_tool
+import graph_tool.all as gt
 import numpy as np
-from graph_tool.inference import minimize_blockmodel_dl
 from scipy import sparse
 
 
 def method(data: dict[str, Any], rng: np.random.Generator, **options: Any) -> dict[str, Any]:
     """``options`` are those of its ``BlockState``, such as ``deg_corr``."""
-    graph_tool.seed_rng(int(rng.integers(1, 2**31)))
+    gt.seed_rng(int(rng.integers(1, 2**31)))
     levels = zip(("individuals", "organizations"), np.resize(data["directed"], 2), strict=True)
     return {f"blocks_{level}": _blocks(data[level], bool(way), options) for level, way in levels}
 
@@ -21,7 +20,7 @@ def warm_up() -> None:
 
 
 def _blocks(ties: Any, directed: bool, options: dict[str, Any]) -> np.ndarray:
-    graph = graph_tool.Graph(directed=directed)
+    graph = gt.Graph(directed=directed)
     graph.add_vertex(ties.shape[0])
     graph.add_edge_list(np.transpose((ties if directed else sparse.triu(ties)).nonzero()))
-    return np.array(minimize_blockmodel_dl(graph, state_args=options).get_blocks().a)
+    return np.array(gt.minimize_blockmodel_dl(graph, state_args=options).get_blocks().a)

@@ -107,7 +107,7 @@ class BlockFit(Fit):
 
     @property
     def bound(self) -> float:
-        """The variational lower bound on the log-likelihood."""
+        """The variational lower bound on the log-likelihood, or else the evidence if it chose."""
         return float(self.bounds[-1])
 
     @cached_property

@@ -57,9 +57,8 @@ class TieModel:
     @cached_property
     def value_scale(self) -> ValueScale:
         assert self.value_locations is not None
-        ties = self.network.ties
-        locations = self._averaged(self.value_locations, (entry_rows(ties), ties.indices))
-        return ValueScale(ties.data, locations, self.value_spread)
+        locations = self._at_ties(self.value_locations)
+        return ValueScale(self.network.ties.data, locations, self.value_spread)
 
     @cached_property
     def propensity_laws(self) -> tuple[Propensities, Propensities] | None:
@@ -70,7 +69,8 @@ class TieModel:
         dyads = entry_rows(ties), ties.indices
         is_count = network.family == "poisson"
         counts = ties.data if is_count else np.ones(ties.nnz)
-        noises = counts if is_count else 1 - self.means(self.rates(dyads))
+        rates = self._at_ties(self.connectivity) * self.propensities[0][dyads[0]]
+        noises = counts if is_count else 1 - saturated(rates * self.propensities[1][dyads[1]])
 
         def law(end: int, tau: sparse.csr_array, fitted: np.ndarray) -> Propensities:
             sums = (np.bincount(dyads[end], each, len(fitted)) for each in (counts, noises))
@@ -100,6 +100,12 @@ class TieModel:
         family = self.network.family
         name = family if family == "weighted" else family.capitalize()
         return name if self.propensities is None else f"{name}, degree-corrected"
+
+    def _at_ties(self, by_blocks: np.ndarray) -> np.ndarray:
+        """Each tie's cell, between the most probable blocks of its ends."""
+        ties = self.network.ties
+        own = np.repeat(most_probable(self.senders), np.diff(ties.indptr))
+        return by_blocks[own, most_probable(self.receivers)[ties.indices]]
 
     def _averaged(self, by_blocks: np.ndarray, dyads: Dyads) -> np.ndarray:
         sources, targets = (np.asarray(ends, np.int32) for ends in dyads)

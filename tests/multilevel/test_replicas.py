@@ -51,6 +51,17 @@ def test_each_dyad_is_drawn_at_its_own_mean(shape, family, corrected, monkeypatc
     assert np.all(abs(errors) <= 4 * np.sqrt(np.bincount(band, variances)))
 
 
+@pytest.mark.parametrize("shape", ["undirected", "directed"])
+def test_huge_counts_are_drawn_without_an_event_for_each(shape):
+    (level,) = random_fit(3, shape, "poisson", False, n_blocks=2, size=60).levels
+    rates = np.array([[1e12, 0.3], [0.3, 5]])
+    new = simulate_like([replace(level, connectivity_matrix=rates)], (), np.random.default_rng(0))
+    means = rates[np.ix_(new.blocks[0], new.blocks[0])]
+    scores = ((new.complete[0].toarray() - means) / np.sqrt(means))[~np.eye(60, dtype=bool)]
+    assert scores.mean() == pytest.approx(0, abs=0.08)
+    assert scores.std() == pytest.approx(1, abs=0.08)
+
+
 @pytest.mark.parametrize("keep_blocks", [True, False])
 def test_each_block_keeps_the_spread_of_its_degrees(keep_blocks):
     """Ties drawn at the fitted propensities would have the degrees' noise twice."""

@@ -218,10 +218,7 @@ class BlockFit(Fit):
     @property
     def is_small(self) -> bool:
         """Whether `stability` and `check` take about as long as a user waits for a summary."""
-        sizes = (
-            model.network.ties.nnz + sum(model.network.ties.shape) for model in self.tie_models
-        )
-        return sum(sizes) <= stability.QUICK_SIZE
+        return sum(model.simulated_size for model in self.tie_models) <= stability.QUICK_SIZE
 
     @property
     def reports_stability(self) -> bool:

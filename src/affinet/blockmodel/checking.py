@@ -40,7 +40,7 @@ def check(
     """``draw`` simulates the observed ties of every network once."""
     networks = [model.network for model in models]
     if replicates is None:
-        size = sum(network.ties.nnz + network.ties.shape[0] for network in networks)
+        size = sum(model.simulated_size for model in models)
         replicates = int(np.clip(_TIES_SIMULATED // size, *_USUAL_REPLICATES))
     replicates = whole_number("replicates", replicates, _FEWEST_REPLICATES)
     gauges = [_Gauge(network, rng) for network in networks]

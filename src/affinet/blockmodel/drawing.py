@@ -12,8 +12,10 @@ from scipy import sparse
 
 from affinet.blockmodel.lottery import Lottery
 from affinet.blockmodel.tie_model import Dyads, TieModel
+from affinet.blockmodel.ties import MAX_EXPECTED_TIES
 from affinet.data.matrices import csr, entry_rows, from_entries
 from affinet.data.validated import Adjacency
+from affinet.errors import InputError
 
 _LIKELY = 0.5
 # A chance p needs events at the rate -log(1 - p), which is at most this many times p.
@@ -32,7 +34,8 @@ class Nodes:
         np.maximum.at(self.largest, blocks, self.propensities)
         self._keys = self._key(blocks, self.propensities)
         self._order = np.argsort(self._keys, kind="stable")
-        self._starts = np.append(0, np.bincount(blocks, minlength=n_blocks).cumsum())
+        self.sizes = np.bincount(blocks, minlength=n_blocks)
+        self._starts = np.append(0, self.sizes.cumsum())
 
     @cached_property
     def lottery(self) -> Lottery:
@@ -56,11 +59,14 @@ def draw_network(
     model: TieModel, senders: Nodes, receivers: Nodes, rng: np.random.Generator
 ) -> sparse.csr_array:
     """All ties among these nodes, with their values, whether or not the data observed the dyad."""
+    if model.simulated_size > MAX_EXPECTED_TIES:
+        raise InputError(
+            f"The fit expects about {model.simulated_size:.2g} ties, and the limit for drawing "
+            f"them is {MAX_EXPECTED_TIES:,}."
+        )
     network, draw = model.network, _Draw(model, senders, receivers, rng)
     is_count = network.family == "poisson"
-    parts = draw.counts() if is_count else [*draw.unlikely_ties(), draw.likely_ties()]
-    sources, targets = (np.concatenate(ends).astype(np.int32) for ends in zip(*parts, strict=True))
-    ties = from_entries(np.ones(len(sources)), sources, targets, network.ties.shape)
+    ties = draw.counts() if is_count else draw.matrix([*draw.unlikely_ties(), draw.likely_ties()])
     if model.value_locations is not None:
         cells = senders.blocks[entry_rows(ties)], receivers.blocks[ties.indices]
         scores = rng.normal(model.value_locations[cells], model.value_scale.spread)
@@ -76,9 +82,26 @@ class _Draw:
     ) -> None:
         self.model, self.senders, self.receivers, self.rng = model, senders, receivers, rng
 
-    def counts(self) -> list[Dyads]:
+    def matrix(self, parts: list[Dyads]) -> sparse.csr_array:
+        """How often each dyad is listed."""
+        sources, targets = (
+            np.concatenate(ends, dtype=np.int32) for ends in zip(*parts, strict=True)
+        )
+        return from_entries(np.ones(len(sources)), sources, targets, self.model.network.ties.shape)
+
+    def counts(self) -> sparse.csr_array:
+        """Between blocks with more events than dyads, it is quicker to visit the dyads."""
+        senders, receivers = self.senders, self.receivers
+        is_dense = self._cell_rates > np.outer(senders.sizes, receivers.sizes)
+        q, r = np.nonzero(is_dense)
+        cell, sources = senders.above(q, np.zeros(len(q)))
+        source, targets = receivers.above(r[cell], np.zeros(len(cell)))
+        dyads = self._proper((sources[source], targets), np.ones(len(targets), bool))
+        counts = self.rng.poisson(self._rates(dyads)).astype(float)
+        self._cell_rates[is_dense] = 0
         rounds = self._rounds(1)
-        return [self._events(1 / rounds) for _ in range(rounds)]
+        events = self.matrix([self._events(1 / rounds) for _ in range(rounds)])
+        return events + from_entries(counts, *dyads, events.shape)
 
     def unlikely_ties(self) -> list[Dyads]:
         rounds = self._rounds(_EVENTS_PER_TIE)

@@ -96,6 +96,18 @@ class TieModel:
         dyads -= count_unobserved(network) * (1 if network.directed else 2)
         return float(counts @ (counts / rates - 1) / dyads)
 
+    @cached_property
+    def simulated_size(self) -> int:
+        """About how many nodes and stored ties a draw has. Large counts spread over more dyads."""
+        ties = self.network.ties
+        stored = ties.nnz
+        if self.network.family == "poisson":
+            dyads = np.outer(self.senders.sum(axis=0), self.receivers.sum(axis=0))
+            stored = max(stored, int((dyads * self.connectivity.clip(max=1)).sum()))
+        return int(
+            stored + (ties.shape[0] if isinstance(self.network, Adjacency) else sum(ties.shape))
+        )
+
     def describe(self) -> str:
         family = self.network.family
         name = family if family == "weighted" else family.capitalize()

@@ -25,8 +25,16 @@ def pytest_xdist_auto_num_workers(config):
 
 
 def pytest_collection_modifyitems(items):
-    # The longest files go first, so that no worker is left to finish one alone.
-    items.sort(key=lambda item: item.path.parent.name != "workflow")
+    """Keep workers from compiling the same kernels at once, or finishing a long file alone.
+
+    The shipped studies take longest and compile most kernels. Meanwhile, run what needs none.
+    """
+    first = ["test_shipped_studies", "test_failures", "test_growing", "test_reproducibility"]
+    first += ["test_compilation", "test_installed", "inputs", "workflow", "manet"]
+    places = {name: place for place, name in enumerate(first)}
+    items.sort(
+        key=lambda item: places.get(item.path.stem, places.get(item.path.parent.name, len(first)))
+    )
 
 
 @pytest.fixture(scope="session")

@@ -64,7 +64,7 @@ def check(key, value):
         ("methods.manet.options", {"iterations": 100}, "methods.manet.options: burn_in .* less"),
         ("methods.manet.options", {"n_clusters": 11}, "options: n_clusters can be at most 10"),
         ("methods.manet.options", {"priors": {"weights": [1, 1]}}, "options: With 2 clusters"),
-        ("analyses.a", WOMEN | {"iterations": 100}, "analyses.a: burn_in .* less"),
+        ("analyses.a", WOMEN | {"iterations": 9, "burn_in": 9}, "analyses.a: burn_in .* less"),
         ("analyses.a", WOMEN | {"clusters": 11}, "analyses.a: clusters can be at most 10"),
         ("analyses.a", SBM | {"blocks": "1-999999999"}, "analyses.a: blocks can be at most"),
         ("methods.multilevel.options", {"n_blocks": "3"}, "multilevel.options: n_blocks must"),

@@ -1,7 +1,7 @@
 """Copy the measured tables and the figures from results/ into the docs.
 
-Run `uv run snakemake --cores 2 all extended`, then `uv run python docs/refresh.py`. Each table
-stands between two comments that name its function here. What was not run is left as it is.
+Run `uv run snakemake --cores 2 all extended peers`, then `uv run python docs/refresh.py`. Each
+table stands between two comments that name its function here. What was not run is left as it is.
 Check the prose beside it by hand.
 """
 
@@ -116,6 +116,18 @@ def block_intervals():
     return spread.round(1).reset_index()
 
 
+def peers():
+    parts = []
+    for factor in "epsilon", "delta":
+        study = f"peers_{factor}"
+        gaps = read(study, "differences").query("baseline == 'mlvsbm'").assign(method="difference")
+        rows = pd.concat([read(study).query("method in ('multilevel', 'mlvsbm')"), gaps])
+        symbol = {"epsilon": "ε", "delta": "δ"}[factor]
+        rows["at"] = rows[factor].map(lambda level, symbol=symbol: f"{symbol} = {level:.2g}")
+        parts.append(rows.query("measure == 'ari_individuals'"))
+    return wide(pd.concat(parts), "at", "method", digits=2, scale=1)
+
+
 def markdown(table):
     return table.to_markdown(index=False, tablefmt="github", disable_numparse=True)
 
@@ -128,7 +140,7 @@ def fill(match):
         return match[0]
 
 
-for page in DOCS / "reproduction.md", DOCS / "extended-studies.md":
+for page in DOCS / "reproduction.md", DOCS / "extended-studies.md", DOCS / "peers.md":
     text = re.sub(r"<!-- (\w+) -->\n.*?<!-- end -->", fill, page.read_text("utf-8"), flags=re.S)
     page.write_text(text, "utf-8")
     for study, figure in re.findall(r"figures/(\w+)-(\w+)\.png", text):

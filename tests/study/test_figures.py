@@ -127,3 +127,7 @@ def test_a_users_function_draws_a_figure_which_gains_the_note(flaky, tmp_path):
     assert run(methods=["a"], options=options) == 200 < run(methods=["b"], options=options)
     with pytest.raises(InputError, match="must return a matplotlib Figure, not NoneType"):
         run(methods=["a"], options={"returns_figure": False})
+
+
+def test_a_factor_of_whole_numbers_has_whole_ticks(flaky):
+    assert not any(draw(flaky, x="x", measures=["bias_m"]).axes[0].get_xticks() % 1)

@@ -107,6 +107,8 @@ def _draw_guides(panel: Axes, view: View) -> None:
         panel.minorticks_off()
     if view.settings["log_x"] or not _is_numeric(view):
         panel.set_xticks(positions, [literal(view.labels.level(x)) for x in positions.index])
+    elif (positions % 1 == 0).all():
+        panel.locator_params(axis="x", integer=True)
     for key, draw_line in ("x_line", panel.axvline), ("y_line", panel.axhline):
         if key in view.settings:
             draw_line(view.settings[key], color=GREY, linestyle=":", linewidth=0.9)

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 from scipy import stats
-from scipy.special import betaln, digamma, gammaln, logsumexp, xlogy
+from scipy.special import betaln, digamma, gammaln, logsumexp, xlog1py, xlogy
 
 from tests.multilevel import dense
 
@@ -154,21 +154,27 @@ def of_ties(network, blocks, merges, propensities=None):
     if propensities is None:
         found -= math.log((ties.sum() + 1) * (ties.sum() + 2))
     else:
-        for z, degrees in [(rows, counts.sum(axis=1)), (columns, counts.sum(axis=0))][: 3 - once]:
-            for own in (degrees[z == q] for q in set(z) if degrees[z == q].any()):
-                found -= stats.multinomial.logpmf(own, own.sum(), own / own.sum())
+        ends = counts.sum(axis=1), counts.sum(axis=0)
+        found -= sum(stats.poisson.logpmf(degrees, degrees).sum() for degrees in ends[: 3 - once])
+    if propensities is not None and network.family != "poisson":
+        weights = weights * (1 - np.eye(len(rows)) if is_square(network) else 1)
+        pairs = weights**2 * np.outer(*(1 - 1 / degrees.clip(1) for degrees in ends))
+        (pairs, _), (mass, _) = (cells(network, each, rows, columns) for each in (pairs, weights))
+        rates = (ties * pairs / (mass * dyads).clip(1e-9)).clip(1e-9, 1)
+        found += ties @ (1 + xlog1py(1 - rates, -rates) / rates)
     return found + (values(network, rows, columns) if network.family == "weighted" else 0)
 
 
 def dirichlet(counts):
     """The log marginal likelihood of each row of counts, and the likeliest weight."""
     size, totals = counts.shape[1], counts.sum(axis=1)
+    weights = WEIGHTS if len(counts) == 1 else [1 / size, size**-0.5, 1, 4]
     found = [
         (gammaln(counts + w) - gammaln(w)).sum()
         + (gammaln(size * w) - gammaln(size * w + totals)).sum()
-        for w in WEIGHTS
+        for w in weights
     ]
-    return log_mean(found), WEIGHTS[np.argmax(found)]
+    return log_mean(found), weights[np.argmax(found)]
 
 
 def mixing(staff, hosts):
@@ -194,7 +200,7 @@ def mixing(staff, hosts):
 def of_blocks(blocks, affiliation=None, upper=None):
     members = 1.0 * (blocks[:, None] == np.unique(blocks))
     q = members.shape[1]
-    found = math.lgamma(q + 1) - math.log(q * (q + 1))
+    found = math.lgamma(q + 1) - math.log(len(blocks))
     if affiliation is None:
         return found + dirichlet(members.sum(axis=0, keepdims=True))[0]
     alone, staff = affiliation.sum(axis=1) == 0, affiliation.T @ members

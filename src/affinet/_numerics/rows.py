@@ -32,6 +32,13 @@ def add_scaled(row: np.ndarray, other: np.ndarray, scale: float) -> None:
 
 
 @step
+def combine(row: np.ndarray, first: np.ndarray, a: float, second: np.ndarray, b: float) -> None:
+    """``row = a * first + b * second``."""
+    for at in range(0, len(row), LANES):
+        store(row, (at,), a * load(first, (at,)) + b * load(second, (at,)))
+
+
+@step
 def add_product(row: np.ndarray, weights: np.ndarray, matrix: np.ndarray, count: int) -> None:
     """``row += weights[:count] @ matrix[:count]``."""
     for at in range(0, len(row), LANES):
@@ -61,11 +68,12 @@ def gather(
 ) -> None:
     """``row = weights[begin:end] @ matrix[partners[begin:end]]``. No weights at all means ones."""
     # Unsigned indices spare numba its check for negative ones.
-    last, weighted = np.uint64(len(partners) - 1), len(weights) > 0
+    weighted = len(weights) > 0
+    ahead = np.uint64(_READ_AHEAD if end + _READ_AHEAD <= len(partners) else 0)
     for at in range(0, len(row), LANES):
         total = repeat(0.0)
         for entry in range(np.uint64(begin), np.uint64(end)):
-            prefetch(matrix, (partners[min(entry + np.uint64(_READ_AHEAD), last)], at))
+            prefetch(matrix, (partners[entry + ahead], at))
             values = load(matrix, (partners[entry], at))
             total += weights[entry] * values if weighted else values
         store(row, (at,), total)

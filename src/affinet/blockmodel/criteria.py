@@ -10,8 +10,8 @@ import numpy as np
 
 from affinet._numerics.rows import aligned_zeros
 from affinet.blockmodel import vem
+from affinet.blockmodel.evidence.repeats import without_repeats
 from affinet.blockmodel.evidence.shares import (
-    Memberships,
     Mixing,
     colleague_fields,
     mixing_evidence,
@@ -21,7 +21,7 @@ from affinet.blockmodel.evidence.ties import tie_evidence
 from affinet.blockmodel.graph import AFFILIATED, EXPOSURE, NO_LAYER, TOTAL, UNAFFILIATED
 from affinet.blockmodel.hierarchy import Tree
 from affinet.blockmodel.model import Model, State
-from affinet.blockmodel.partition import Partition
+from affinet.blockmodel.partition import Memberships, Partition
 from affinet.blockmodel.tally import BY_FIELD, BY_PROPORTIONS, Smoothing
 
 # A contender's VEM runs until a sweep gains this little for each node.
@@ -90,7 +90,7 @@ class Criterion(ABC):
     ) -> float:
         """The bound that ``n_blocks`` need, to beat a fit with these counts, score and bound."""
 
-    def judge_hard(self, model: Model, state: State) -> Solution:
+    def judge_as_is(self, model: Model, state: State) -> Solution:
         return self.judge(model, state, np.array([model.bound(state)]), True)
 
 
@@ -138,6 +138,9 @@ class Evidence(Criterion):
         ties = [tie_evidence(graph, tally, *layer, learnt) for layer in enumerate(model.densities)]
         score = model.evidence_constant + state.entropy + sum(part.value for part in ties)
         memberships = [_memberships(model, state, own) for own in range(len(model.rows))]
+        for layer, sets in enumerate(model.sets):
+            ends = memberships[sets[0]], memberships[sets[-1]]
+            score += without_repeats(model.layers[layer], tally.cells[model.sides[layer]], *ends)
         for own, members in enumerate(memberships):
             found, learnt.shares[own, UNAFFILIATED] = unaffiliated_evidence(
                 tally.members[own, UNAFFILIATED], members
@@ -157,7 +160,7 @@ class Evidence(Criterion):
             if is_late() or max(best.n_blocks) == 1:
                 break
             state = _under_priors(best, enough, is_late)
-            found = self.judge(model, state, np.array([model.bound(state)]), True)
+            found = self.judge_as_is(model, state)
             if found.score > best.score:
                 best = found
                 trace.append(found.score)

@@ -51,9 +51,10 @@ def corrected(layer: Layer) -> Layer:
 
 
 def could_gain(layer: Layer) -> bool:
-    """Degrees that vary no more than Poisson counts leave a correction nothing to explain."""
+    """Degrees that vary no more than a random graph's leave a correction nothing to explain."""
+    absent = 1 if layer.counts.family == POISSON else 1 - layer.ties / max(layer.dyads, 1)
     return any(
-        degrees.var() > degrees.mean() * (1 + math.sqrt(8 / len(degrees)))
+        degrees.var() > degrees.mean() * absent * (1 + math.sqrt(8 / len(degrees)))
         for degrees in layer.degrees[: _ends(layer.counts)]
     )
 
@@ -79,10 +80,7 @@ def _propensities(layer: Layer) -> tuple[np.ndarray, np.ndarray]:
 
 
 def degree_evidence(layer: Layer) -> float:
-    """The log chance of the degrees, over their chance under the Poisson model that they set.
-
-    The rest of that ratio depends on the blocks' total degrees, and is scored with the blocks.
-    """
+    """The log chance of the degrees, over their chance as Poisson counts with those means."""
     total, relation = 0.0, layer.counts
     assert relation.masses is not None
     for end in range(_ends(relation)):
@@ -91,7 +89,7 @@ def degree_evidence(layer: Layer) -> float:
             degrees = degrees[layer.network.responded]  # type: ignore[union-attr]
         values, counts = np.unique(degrees, return_counts=True)
         total += _log_chance(values, counts) + counts @ (
-            gammaln(values + 1) - xlogy(values, values)
+            gammaln(values + 1) - xlogy(values, values) + values
         )
     return total
 

@@ -116,7 +116,7 @@ def _ties_of(solution: Solution, number: int, rows: _Blocks, columns: _Blocks) -
             found.reshape(2, -1)[:, :: len(rows.order) + 1] /= 2
         return found
 
-    ties, dyads = cells(solution.state.tally, model.side(number)).clip(0)
+    ties, dyads = cells(solution.state.tally, model.sides[number]).clip(0)
     if solution.priors:
         rates = _smoothed(ties, dyads, rows.merges, columns.merges, layer.counts.symmetric)
     else:
@@ -129,7 +129,7 @@ def _ties_of(solution: Solution, number: int, rows: _Blocks, columns: _Blocks) -
         )
         fields["propensities"], rates = (sending, receiving), rates * np.outer(senders, receivers)
         plain = model.uncorrected
-        dyads = cells(plain.count(solution.state.partition).tally, plain.side(number))[EXPOSURE]
+        dyads = cells(plain.count(solution.state.partition).tally, plain.sides[number])[EXPOSURE]
     elif layer.network.family != "poisson":
         rates = rates.clip(max=1)
     density = min(layer.ties / max(layer.dyads, 1), rates.max())

@@ -103,6 +103,15 @@ def located(total: float, exposure: float, precision: float, concentration: floa
 
 
 @step
+def log_growth(count: float, added: float) -> float:
+    """log (count + added)! − log count!, faster. Small counts are taken to be whole."""
+    if count + added >= len(_LOG_FACTORIALS):
+        return log_factorial(count + added) - log_factorial(count)
+    after, before = np.uint64(np.int64(count + added)), np.uint64(np.int64(count))
+    return _LOG_FACTORIALS[after] - _LOG_FACTORIALS[before]
+
+
+@step
 def log_factorial(count: float) -> float:
     """From a table where it can be, since the search does little else."""
     if count >= len(_LOG_FACTORIALS):

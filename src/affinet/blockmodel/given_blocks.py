@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from affinet.blockmodel.degrees import corrected
+from affinet.blockmodel.degrees import corrected, could_gain
 from affinet.blockmodel.model import Model
 from affinet.blockmodel.partition import Partition
 from affinet.blockmodel.search.hard import judge
@@ -55,7 +55,7 @@ def partition_evidence(
     """The evidence of given blocks: minus their description length with the data, in nats.
 
     The arguments are `partition_icl`'s. Where ``degree_correction`` is None, a level is corrected
-    if that raises its evidence.
+    if its degrees vary more than chance, and that raises its evidence.
     """
     hierarchy = as_hierarchy(networks, affiliations, directed, family)
     partition = as_partition("blocks", blocks, [network.nodes for network in hierarchy.networks])
@@ -63,7 +63,9 @@ def partition_evidence(
     wanted = BlockSettings({"degree_correction": degree_correction}, len(layers)).degree_correction
     alone = []
     for level, (layer, link, choice) in enumerate(zip(layers, links, wanted, strict=True)):
-        options = [layer] * (choice is not True) + ([] if choice is False else [corrected(layer)])
+        options = [] if choice else [layer]
+        if choice or (choice is None and could_gain(layer)):
+            options.append(corrected(layer))
         judged = (judge(Model([option], [link]), partition.level(level)) for option in options)
         alone.append(max(judged, key=lambda solution: solution.score))
     if independent or len(alone) == 1:

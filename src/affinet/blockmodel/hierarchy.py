@@ -15,7 +15,7 @@ from affinet.blockmodel.tally import Tally
 # Up to this many blocks, every pair is scored. Beyond it, each block tries the few most alike.
 _ALL_PAIRS = 12
 _CANDIDATES, _STRONGEST_TIES = 5, 6
-_UNSCORED = -1
+_UNSCORED, _NO_LIMIT = -1, 1 << 30
 
 
 class Tree(NamedTuple):
@@ -42,23 +42,22 @@ class _Choices(NamedTuple):
     shortlist: np.ndarray
 
 
+def limits_of(allowed: Sequence[range]) -> np.ndarray:
+    return np.array([(counts.start, counts[-1]) for counts in allowed])
+
+
 def agglomerate(
-    graph: Graph,
-    tally: Tally,
-    rule: Rule,
-    allowed: Sequence[range] | None = None,
-    most_merges: int = 1 << 30,
+    graph: Graph, tally: Tally, rule: Rule, limits: np.ndarray | None = None, most: int = _NO_LIMIT
 ) -> Tree:
-    """Sets with more blocks than allowed go first, and none falls below its fewest."""
-    limits = (
-        [(q.start, q[-1]) for q in allowed] if allowed else [(1, 1 << 30)] * len(tally.n_blocks)
-    )
-    return Tree(*_agglomerate(graph, tally, rule, np.array(limits), most_merges))
+    """Up to ``most`` merges. Sets above their limits go first, and none falls below its own."""
+    if limits is None:
+        limits = np.array([(1, _NO_LIMIT)] * len(tally.n_blocks))
+    return Tree(*_agglomerate(graph, tally, rule, limits, most))
 
 
 @kernel
 def _agglomerate(
-    graph: Graph, tally: Tally, rule: Rule, limits: np.ndarray, most_merges: int
+    graph: Graph, tally: Tally, rule: Rule, limits: np.ndarray, most: int
 ) -> tuple[np.ndarray, np.ndarray, float]:
     blocks = copy_blocks(graph, tally, rule.layer)
     sets, width = blocks.sizes.shape
@@ -75,7 +74,7 @@ def _agglomerate(
         possible += max(blocks.n_blocks[own] - limits[own, 0], 0)
         for q in range(width):
             choices.names[own, q], choices.partners[own, q] = q, _UNSCORED
-    merges = np.empty((min(possible, most_merges), 3), np.int64)
+    merges = np.empty((min(possible, most), 3), np.int64)
     gains, log_prior = np.empty(len(merges)), 0.0
     for made in range(len(merges)):
         own, q = _best_pair(blocks, rule, choices, limits, made)
@@ -103,7 +102,7 @@ def _log_pairs(blocks: Blocks) -> float:
 def _saving(graph: Graph, blocks: Blocks, own: int) -> float:
     """What one block fewer adds to the log prior of a partition, with its labellings."""
     size, count = graph.first[own + 1] - graph.first[own], blocks.n_blocks[own]
-    return math.log((size + count - 1) / (count - 1) / count * (count + 1) / (count - 1))
+    return math.log((size + count - 1) / (count - 1) / count)
 
 
 @step

@@ -103,9 +103,6 @@ def gain(blocks: Blocks, rule: Rule, own: int, q: int, r: int) -> float:
             found += _outer_gain(blocks, rule, number, q, r)
         if side.square and side.leads:
             found += _inner_gain(side, blocks.cells[number], rule, q, r)
-        if rule.nested and side.corrected:
-            a, b = blocks.degrees[number, q], blocks.degrees[number, r]
-            found += degree_term(a + b) - degree_term(a) - degree_term(b)
     if rule.nested:
         a, b = max(blocks.sizes[own, q], 0.0), max(blocks.sizes[own, r], 0.0)
         found += log_factorial(a + b) - log_factorial(a) - log_factorial(b)
@@ -113,21 +110,15 @@ def gain(blocks: Blocks, rule: Rule, own: int, q: int, r: int) -> float:
 
 
 @step
-def degree_term(degree: float) -> float:
-    """A block's part in conditioning the Poisson model on the degrees."""
-    return degree * math.log(degree) - log_factorial(degree) if degree > NEGLIGIBLE else 0.0
-
-
-@step
-def _score(side: Any, rule: Rule, total: float, exposure: float) -> float:
+def _score(side: Any, rule: Rule, total: float, exposure: float, is_inner: bool = False) -> float:
     if not rule.nested:
         return likelihood(side.family, total, exposure) * (
             rule.precision if side.family == NORMAL else 1.0
         )
     if side.family == NORMAL:
         return located(total, max(exposure, 0.0), rule.precision, rule.concentration)
-    # Poisson's placement is close to Bernoulli's, and far cheaper. It only ranks the merges.
-    return placement(POISSON, total, exposure)
+    # Between blocks, Poisson's placement is close to Bernoulli's and far cheaper. It only ranks.
+    return placement(side.family if is_inner else POISSON, total, exposure)
 
 
 @step
@@ -166,11 +157,11 @@ def _inner_gain(side: Any, cells: np.ndarray, rule: Rule, q: int, r: int) -> flo
     found = pooled = exposed = 0.0
     for part in range(4 - side.symmetric):
         total, exposure = cell(side, cells, q if part < 2 else r, r if part % 3 else q)
-        found -= _score(side, rule, total, exposure)
+        found -= _score(side, rule, total, exposure, True)
         pooled, exposed = pooled + total, exposed + exposure
     if rule.nested and side.family != NORMAL:
         found += _log_ways(pooled, 4 - side.symmetric)
-    return found + _score(side, rule, pooled, exposed)
+    return found + _score(side, rule, pooled, exposed, True)
 
 
 @step

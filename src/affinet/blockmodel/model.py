@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.special import entr
 
 from affinet._numerics.rows import aligned_zeros, padded
 from affinet.blockmodel import vem
@@ -14,7 +15,7 @@ from affinet.blockmodel.degrees import degree_evidence
 from affinet.blockmodel.families import BERNOULLI, NEGLIGIBLE, NORMAL
 from affinet.blockmodel.graph import EXPOSURE, TOTAL, pack
 from affinet.blockmodel.merging import Rule
-from affinet.blockmodel.partition import BLOCK, Partition, spread, stable_order
+from affinet.blockmodel.partition import BLOCK, Memberships, Partition, spread, stable_order
 from affinet.blockmodel.structure import Layer, Relation
 from affinet.blockmodel.tally import Tally, count, likelihood_of, no_smoothing
 
@@ -49,6 +50,7 @@ class Model:
         self.layer_of = [at for at, sets in enumerate(self.sets) for _ in sets]
         self.constant = sum(layer.constant for layer in layers)
         self.unsmoothed = no_smoothing(self.graph)
+        self.sides = [self.side(at, layer.counts.family) for at, layer in enumerate(layers)]
         self._penalties: dict[tuple[int, ...], float] = {}
 
     @cached_property
@@ -57,11 +59,10 @@ class Model:
         layers = tuple(layer.uncorrected or layer for layer in self.layers)
         return self if layers == self.layers else Model(layers, self.affiliations)
 
-    def side(self, layer: int, family: int | None = None) -> int:
-        """The number of the rows' side, in the layer's first relation or in that of this family."""
-        sides = self.graph.sides
-        is_wanted = sides["family"] != NORMAL if family is None else sides["family"] == family
-        return int(np.argmax((sides["layer"] == layer) & sides["leads"] & is_wanted))
+    def side(self, layer: int, family: int) -> int:
+        """The number of the rows' side, in the layer's relation of this family."""
+        sides = self.graph.sides[["layer", "family", "leads"]].tolist()
+        return int(sides.index((layer, family, True)))
 
     def degrees(self, own: int) -> np.ndarray:
         layer = self.layer_of[own]
@@ -90,13 +91,14 @@ class Model:
 
     def _of_shares(self, n_blocks: tuple[int, ...]) -> float:
         total = 0.0
-        for own, (rows, q) in enumerate(zip(self.rows, n_blocks, strict=True)):
-            affiliated = int(np.count_nonzero(self.graph.group[rows]))
+        for own, (unaffiliated, affiliated) in enumerate(self._group_sizes):
             columns = n_blocks[own + 1] if own + 1 < len(self.layers) else 1
-            total += (q - 1) * (
-                columns * _log(affiliated) + _log(rows.stop - rows.start - affiliated)
-            )
+            total += (n_blocks[own] - 1) * (columns * _log(affiliated) + _log(unaffiliated))
         return total
+
+    @cached_property
+    def _group_sizes(self) -> list[list[int]]:
+        return [np.bincount(self.graph.group[rows], minlength=2).tolist() for rows in self.rows]
 
     @cached_property
     def densities(self) -> list[float]:
@@ -183,6 +185,16 @@ class Model:
             is_late=is_late,
         )
         return self.state_of(run, probabilities), run.bounds + self.constant, run.converged
+
+    def state_at(self, members: Memberships) -> State:
+        """The soft state of a one-set model at this τ."""
+        probabilities = aligned_zeros(self.size, padded(members.n_blocks))
+        probabilities[:, : members.n_blocks] = members.dense()
+        counts = (members.n_blocks,)
+        run = vem.maximize_bound(
+            self.graph, counts, probabilities, self.unsmoothed, 0.0, most_sweeps=0
+        )
+        return self.state_of(run._replace(entropy=float(entr(probabilities).sum())), probabilities)
 
     def state_of(self, run: vem.Run, probabilities: np.ndarray) -> State:
         modes = probabilities.argmax(axis=1).astype(BLOCK)

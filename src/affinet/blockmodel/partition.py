@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -62,6 +63,27 @@ class Partition:
 
     def empty_blocks(self) -> int:
         return sum(self.n_blocks) - sum(int(np.count_nonzero(np.bincount(z))) for z in self.blocks)
+
+
+class Memberships(NamedTuple):
+    """Node i is in block ``first[i] + k`` with probability ``chances[i, k]``, if there is one."""
+
+    first: np.ndarray
+    chances: np.ndarray
+    n_blocks: int
+
+    @classmethod
+    def hard(cls, blocks: np.ndarray, n_blocks: int) -> "Memberships":
+        return cls(blocks, np.ones((len(blocks), 1)), n_blocks)
+
+    @classmethod
+    def soft(cls, probabilities: np.ndarray, n_blocks: int) -> "Memberships":
+        return cls(np.zeros(len(probabilities), BLOCK), probabilities, n_blocks)
+
+    def dense(self) -> np.ndarray:
+        if self.chances.shape[1] == 1:
+            return np.eye(self.n_blocks)[self.first]
+        return self.chances[:, : self.n_blocks]
 
 
 def stable_order(degrees: np.ndarray, blocks: np.ndarray, n_blocks: int) -> np.ndarray:

@@ -22,6 +22,7 @@ from affinet._numerics.rows import (
     add_scaled,
     aligned_zeros,
     assign,
+    combine,
     gather,
     softmax,
 )
@@ -175,12 +176,14 @@ def _sum_over_partners(graph: Graph, state: _State, tally: Tally, number: int, n
     gather(ties, tau, graph.partners, weights, start[TOTAL, at], start[TOTAL, at + 1])
     if side.family == MIXING:
         return
-    gather(dyads, tau, graph.partners, graph.weights, start[EXPOSURE, at], start[EXPOSURE, at + 1])
-    if side.complete:
-        add_scaled(dyads, tally.factors[side.opposite, MASS], graph.factors[MASS, at])
-        add_scaled(dyads, tau[node], -own_exposure(graph, side, node))
-        if graph.factors[SILENT, at]:
-            add_scaled(dyads, tally.factors[side.opposite, SILENT], -graph.factors[SILENT, at])
+    others, listed = tally.factors[side.opposite], state.rows[0]
+    itself = own_exposure(graph, side, node)
+    combine(dyads, others[MASS], graph.factors[MASS, at], tau[node], -itself)
+    if not side.factorizes:
+        begin, end = start[EXPOSURE, at], start[EXPOSURE, at + 1]
+        gather(listed, tau, graph.partners, graph.weights, begin, end)
+        add_scaled(dyads, listed, 1.0)
+        add_scaled(dyads, others[SILENT], -graph.factors[SILENT, at])
 
 
 @step
@@ -196,8 +199,7 @@ def _move(graph: Graph, state: _State, tally: Tally, own: int, node: int) -> flo
             sums, table = state.sums[number, kind], state.tables[number, kind]
             add_product(score, sums, table, tally.n_blocks[side.other])
     entropy = softmax(score)
-    assign(change, score, 1.0)
-    add_scaled(change, tau, -1.0)
+    combine(change, score, 1.0, tau, -1.0)
     assign(tau, score, 1.0)
     return entropy
 

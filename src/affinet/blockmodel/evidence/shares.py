@@ -15,6 +15,7 @@ from scipy import sparse, special
 from affinet._numerics.compilation import kernel, routine, step
 from affinet.blockmodel.evidence.ties import log_add
 from affinet.blockmodel.families import NEGLIGIBLE
+from affinet.blockmodel.partition import Memberships
 from affinet.blockmodel.structure import Lists
 
 WEIGHTS = 4.0 ** np.arange(-2, 4)
@@ -25,22 +26,6 @@ _HOPELESS = 4.0
 _TRACE = 1e-6
 # Blocks whose roots of τ are this far apart cannot be mistaken for each other.
 _DISTINCT = 30.0
-
-
-class Memberships(NamedTuple):
-    """Node i is in block ``first[i] + k`` with probability ``chances[i, k]``, if there is one."""
-
-    first: np.ndarray
-    chances: np.ndarray
-    n_blocks: int
-
-    @classmethod
-    def hard(cls, blocks: np.ndarray, n_blocks: int) -> "Memberships":
-        return cls(blocks, np.ones((len(blocks), 1)), n_blocks)
-
-    @classmethod
-    def soft(cls, probabilities: np.ndarray, n_blocks: int) -> "Memberships":
-        return cls(np.zeros(len(probabilities), np.int16), probabilities, n_blocks)
 
 
 class Mixing(NamedTuple):
@@ -85,7 +70,7 @@ def colleague_fields(
 
 @kernel
 def unaffiliated_evidence(sizes: np.ndarray, members: Memberships) -> tuple[float, float]:
-    """With the prior of the block count and the log number of labellings. Also π's weight."""
+    """With an even prior on the block count, and the labellings. Also π's weight."""
     count = members.n_blocks
     found, weight = _dirichlet(sizes.reshape((1, len(sizes))), count)
     for q in range(count):
@@ -99,14 +84,18 @@ def unaffiliated_evidence(sizes: np.ndarray, members: Memberships) -> tuple[floa
                 node += 1
             overlap += math.exp(-distance)
         found += math.log((count - q) / overlap)
-    return found - math.log(count * (count + 1)), weight
+    return found - math.log(len(members.first)), weight
 
 
 @routine
 def _dirichlet(counts: np.ndarray, size: int) -> tuple[float, float]:
     """Of rows of counts that each have shares of their own, and the likeliest weight."""
     found, best, likeliest = -math.inf, -math.inf, 1.0
-    for weight in WEIGHTS:
+    # Columns of γ with heavier weights would be all alike, which is the other form's claim.
+    linked = 1 / size, 1 / math.sqrt(size), 1.0, 4.0
+    options = len(WEIGHTS) if len(counts) == 1 else len(linked)
+    for option in range(options):
+        weight = WEIGHTS[option] if len(counts) == 1 else linked[option]
         value, each, whole = 0.0, math.lgamma(weight), math.lgamma(size * weight)
         for row in range(len(counts)):
             total = 0.0
@@ -118,7 +107,7 @@ def _dirichlet(counts: np.ndarray, size: int) -> tuple[float, float]:
         found = log_add(found, value)
         if value > best:
             best, likeliest = value, weight
-    return found - math.log(len(WEIGHTS)), likeliest
+    return found - math.log(options), likeliest
 
 
 class _Staff(NamedTuple):

@@ -23,7 +23,7 @@ from affinet.blockmodel.families import (
 )
 from affinet.blockmodel.graph import EXPOSURE, TOTAL, Graph
 from affinet.blockmodel.hierarchy import Tree, agglomerate
-from affinet.blockmodel.merging import Rule, degree_term
+from affinet.blockmodel.merging import Rule
 from affinet.blockmodel.tally import Smoothing, Tally, cell
 
 CONCENTRATIONS = 4.0 ** np.arange(-1, 6)
@@ -69,12 +69,6 @@ def _parts(
         if side.layer != layer:
             continue
         rows, columns = tally.n_blocks[side.own], tally.n_blocks[side.other]
-        if side.corrected:
-            for q in range(rows):
-                degree = 0.0
-                for r in range(np.uint64(columns)):
-                    degree += cells[TOTAL, q, r]
-                common += degree_term(degree)
         if side.leads and side.family == NORMAL:
             found, precision, concentration = _values(graph, tally, number)
             common += found

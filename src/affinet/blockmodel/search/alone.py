@@ -6,13 +6,13 @@ shows, so they have the last word wherever the blocks are few.
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from affinet.blockmodel import degrees
 from affinet.blockmodel.criteria import Evidence, Solution
+from affinet.blockmodel.graph import TOTAL
 from affinet.blockmodel.model import Model
 from affinet.blockmodel.partition import Partition
 from affinet.blockmodel.search.effort import Effort
+from affinet.blockmodel.search.halving import by_degree
 from affinet.blockmodel.search.hard import HardSearch, judge
 from affinet.blockmodel.search.proposals import Proposer
 from affinet.blockmodel.search.soft import MOST_CLIMBED, Search
@@ -22,6 +22,7 @@ from affinet.blockmodel.structure import Layer, Relation
 FEW, MOST_SOFT = 8, 24
 # Starts lie up to this many blocks from the best guess, as the criterion can dip on the way.
 LOOK_AHEAD = 2
+_REGULAR = 4
 # The other model is searched if it is within this many nats, and this many for each node.
 _CLOSE, _CLOSE_PER_NODE = 30.0, 0.05
 
@@ -68,18 +69,26 @@ def _by_evidence(search: Search, first: Solution, starts: Sequence[Partition]) -
     hard = _hard(search)
     for start in starts:
         search.offer(judge(search.model, start))
-        search.offer(hard.descend(start, gently=True))
+        search.offer(hard.descend(start))
     search.offer(first)
     for solution in hard.rounds(search.solution):
         search.offer(solution)
     most = max(search.best.partition.n_blocks)
-    if most <= MOST_SOFT:
+    if most <= FEW or (most <= MOST_SOFT and _is_regular(search.solution)):
         search.explore(
             [search.best.partition, *(s for s in starts if max(s.n_blocks) <= MOST_SOFT)]
         )
-    if most <= FEW and not search.effort.is_late():
-        _start_softly(search)
-        search.climb()
+        if most <= FEW and not search.effort.is_late():
+            _start_softly(search)
+        search.climb(MOST_SOFT if _is_regular(search.solution) else FEW)
+
+
+def _is_regular(solution: Solution) -> bool:
+    """VEM has no hierarchy to lean on. Where sparse cells differ widely, it is overconfident."""
+    model, priors = solution.model, solution.priors
+    assert priors is not None
+    concentration = priors.smoothing.cells[model.sides[0], 0, TOTAL]
+    return not model.layers[0].counts.corrected or concentration >= _REGULAR
 
 
 def _better_of(corrected: Search, plain: Search, starts: Sequence[Partition]) -> Search:
@@ -97,7 +106,7 @@ def _better_of(corrected: Search, plain: Search, starts: Sequence[Partition]) ->
     )
     if rival is plain and max(start.n_blocks) <= FEW and start.score + reach < leader.best.score:
         # What looks like degree heterogeneity may be a few blocks that differ in degree.
-        finer = _hard(plain).descend(_split_by_degree(plain.model, start.state.partition))
+        finer = _hard(plain).from_halves(start.state.partition, by_degree)
         start, reach = finer, reach + (finer.score - start.score) / 4
     if start.score + reach < leader.best.score:
         return leader
@@ -116,12 +125,3 @@ def _start_softly(search: Search) -> None:
     nearby = {proposer.counts_near(q) for q in range(guess - LOOK_AHEAD, guess + LOOK_AHEAD + 1)}
     if guess <= FEW:
         search.explore([*map(proposer.spectral, sorted(nearby)), proposer.by_degree()])
-
-
-def _split_by_degree(model: Model, partition: Partition) -> Partition:
-    parts = []
-    for own, blocks in enumerate(partition.blocks):
-        roots = np.sqrt(model.degrees(own))
-        means = np.bincount(blocks, roots) / np.bincount(blocks)
-        parts.append(Partition.compact(2 * blocks + (roots > means[blocks])))
-    return Partition.join(parts)

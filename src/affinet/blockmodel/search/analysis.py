@@ -60,7 +60,7 @@ class Analysis:
         is_soft = all(side.solution.state.probabilities is not None for side in alone)
         if is_evidence and self.effort.is_late():
             pass
-        elif is_soft or max(separate.n_blocks) <= MOST_SOFT:
+        elif is_soft or max(separate.n_blocks) <= FEW:
             search.explore([*given, separate])
             for lowest, part in parts:
                 found = part.best.partition
@@ -104,7 +104,17 @@ def _climb_together(search: Search, alone: Sequence[Search], most_blocks: int) -
     search.climb(most_blocks)
     # The two models are compared at their maxima, so each may start from what the other found.
     for level, side in enumerate(alone):
-        side.explore([search.best.partition.level(level)])
+        if search.solution.priors:
+            # Plain VEM would undo blocks that only the colleague effect holds together.
+            criterion, state = (
+                side.effort.criterion,
+                side.model.state_at(search.solution.memberships(level)),
+            )
+            side.offer(
+                criterion.refine(criterion.judge_as_is(side.model, state), side.effort.is_late)
+            )
+        else:
+            side.explore([search.best.partition.level(level)])
         side.climb(most_blocks)
     search.explore([_separate(alone)])
     search.climb(most_blocks)

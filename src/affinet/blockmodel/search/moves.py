@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from affinet._numerics.compilation import kernel, routine, step
-from affinet.blockmodel.families import MIXING, NEGLIGIBLE, NORMAL, located, log_factorial
+from affinet.blockmodel.families import MIXING, NEGLIGIBLE, NORMAL, located, log_growth
 from affinet.blockmodel.graph import EXPOSURE, MASS, TOTAL, Graph
 from affinet.blockmodel.merging import Rule
 from affinet.blockmodel.tally import Tally
@@ -83,32 +83,31 @@ def score(
     """The gain from putting the node in a block, had it been in none. Nothing is written."""
     home = walk.blocks[node]
     is_home = 1.0 * (block == home)
-    found = math.log(walk.sizes[own, block] - is_home + 1)
+    found = log_growth(walk.sizes[own, block] - is_home, 1.0)
     for number in sides_of(graph, own):
         side, cells = graph.sides[number], tally.cells[number]
         sums, back = links.sums[number], links.sums[side.opposite]
         if side.family == NORMAL:
             found += _values_score(side, cells, walk.values[number], links, number, home, block)
             continue
-        row, skipped, left = cells[TOTAL, block], block, home
-        if not side.square:
-            skipped = left = -1
+        row, returned = cells[TOTAL, block], back[block, TOTAL]
+        skipped, left = (block, np.int64(home)) if side.square else (-1, -1)
         for rank in range(np.uint64(links.n_touched[number])):
             other = links.touched[number, rank]
-            if other != skipped:
-                added = sums[other, TOTAL]
-                before = row[other] - (back[block, TOTAL] if other == left else is_home * added)
-                found += log_factorial(before + added) - log_factorial(before)
-        added = sums[block, TOTAL] + back[block, TOTAL] if side.square and side.leads else 0.0
+            # Products, since a branch here would often be mispredicted.
+            added = sums[other, TOTAL] * (other != skipped)
+            before = row[other] - is_home * added - returned * ((other == left) & (block != home))
+            found += log_growth(before, added)
+        added = sums[block, TOTAL] + returned if side.square and side.leads else 0.0
         if added > 0:
             before, once = row[block] - is_home * added, 0.5 if side.symmetric else 1.0
-            found += log_factorial(once * (before + added)) - log_factorial(once * before)
+            found += log_growth(once * before, once * added)
             found += (1 - once) * added * math.log(2)
 
         added = links.degrees[number]
         before = walk.degrees[number, block] - is_home * added
         if side.corrected or side.family == MIXING:
-            found -= log_factorial(before + added) - log_factorial(before)
+            found -= log_growth(before, added)
         else:
             mass = graph.factors[MASS, side.offset + node]
             others = tally.factors[number, MASS, block] - is_home * mass

@@ -9,10 +9,9 @@ import numpy as np
 from scipy import sparse
 
 from affinet._numerics.threads import map_threads
-from affinet.blockmodel.evidence.shares import Memberships
 from affinet.blockmodel.merging import merge_gains
 from affinet.blockmodel.model import Model
-from affinet.blockmodel.partition import BLOCK, UNKNOWN, Partition
+from affinet.blockmodel.partition import BLOCK, UNKNOWN, Memberships, Partition
 from affinet.blockmodel.search.effort import Effort
 from affinet.blockmodel.search.kmeans import kmeans
 from affinet.blockmodel.search.spectral import Embedding, embed
@@ -135,6 +134,6 @@ def _apply(blocks: np.ndarray, q: int, chosen: list[_Split]) -> Partition:
 
 def inherited(links: sparse.sparray, memberships: Memberships) -> Partition:
     """Give each row of ``links`` the commonest block among the nodes that it is linked to."""
-    first, chances, q = memberships
-    votes = links @ (chances[:, :q] if chances.shape[1] > 1 else np.eye(q)[first])
-    return Partition.of(np.where(votes.any(axis=1), votes.argmax(axis=1), UNKNOWN), q)
+    votes = links @ memberships.dense()
+    blocks = np.where(votes.any(axis=1), votes.argmax(axis=1), UNKNOWN)
+    return Partition.of(blocks, memberships.n_blocks)

@@ -9,7 +9,7 @@ import numpy as np
 
 from affinet._numerics.threads import each_result
 from affinet.blockmodel.criteria import Solution
-from affinet.blockmodel.hierarchy import agglomerate
+from affinet.blockmodel.hierarchy import agglomerate, limits_of
 from affinet.blockmodel.model import Model
 from affinet.blockmodel.partition import Partition
 from affinet.blockmodel.search.effort import Effort
@@ -64,6 +64,7 @@ class Search:
     def __init__(self, model: Model, proposers: Sequence[Proposer], effort: Effort) -> None:
         self.model, self.proposers, self.effort = model, proposers, effort
         self.allowed = [allowed for proposer in proposers for allowed in proposer.allowed]
+        self._limits = limits_of(self.allowed)
         self.visits: dict[tuple[int, ...], Visit] = {}
         self.solution: Solution
         self.best: Visit
@@ -83,7 +84,8 @@ class Search:
         if self.visits and self.effort.is_late():
             return
         fresh = list(filter(self._is_worth_trying, starts))
-        descend = functools.partial(self._descend, best=self.best if self.visits else None)
+        best = self.best if self.visits else None
+        descend = functools.partial(self._descend, best=best, visits=self.visits.copy())
         for found in each_result(descend, fresh, self.effort.threads):
             for solution, visit in found:
                 self.offer(solution, visit)
@@ -130,7 +132,9 @@ class Search:
         pairs = zip(start.n_blocks, self.allowed, strict=True)
         return not known and all(q >= allowed.start for q, allowed in pairs)
 
-    def _descend(self, start: Partition, best: Visit | None) -> list[tuple[Solution, Visit]]:
+    def _descend(
+        self, start: Partition, best: Visit | None, visits: dict[tuple[int, ...], Visit]
+    ) -> list[tuple[Solution, Visit]]:
         """Fit a start, then fit again for as long as dropping blocks looks worthwhile."""
         model, criterion, is_late = self.model, self.effort.criterion, self.effort.is_late
         found: list[tuple[Solution, Visit]] = []
@@ -143,7 +147,7 @@ class Search:
                 counts, model.spread(following), ROUGH, needed, is_late
             )
             tally, partition, bound = state.tally, state.partition, float(trace[-1])
-            if counts == capped:
+            if counts == capped and not self._is_outdone(bound, visits.get(counts), best):
                 solution = criterion.judge(model, state, trace, converged)
                 visit = Visit.of(solution)
                 if best is None or visit.rank > best.rank - criterion.contention:
@@ -153,6 +157,13 @@ class Search:
                 found.append((solution, visit))
             following = self._without_surplus(partition, tally, bound, best)
         return found
+
+    def _is_outdone(self, bound: float, earlier: Visit | None, best: Visit | None) -> bool:
+        """Whether a fit trails a loser with the same block counts, so that scoring it is futile."""
+        if earlier is None or best is None or bound > earlier.bound:
+            return False
+        likely = earlier.soft_score + bound - earlier.bound
+        return likely < best.rank - self.effort.criterion.contention
 
     def _needed(self, best: Visit | None, n_blocks: Sequence[int]) -> float:
         if best is None or best.rank < best.score - 1:
@@ -166,9 +177,7 @@ class Search:
         """Merge the blocks that are too many or do not pay their penalty, if that could win."""
         model, n_blocks, taken = self.model, list(partition.n_blocks), []
         for layer in range(len(model.layers)):
-            if all(n_blocks[own] == self.allowed[own].start for own in model.sets[layer]):
-                continue
-            tree = agglomerate(model.graph, tally, model.fitted_rule(tally, layer), self.allowed)
+            tree = agglomerate(model.graph, tally, model.fitted_rule(tally, layer), self._limits)
             for merge, gain in zip(tree.merges.tolist(), tree.gains.tolist(), strict=True):
                 own = merge[0]
                 fewer = [q - (other == own) for other, q in enumerate(n_blocks)]

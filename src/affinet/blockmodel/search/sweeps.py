@@ -1,7 +1,7 @@
 """Passes over the nodes of a hard partition, each of which tries a few blocks."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,7 +25,7 @@ from affinet.blockmodel.search.moves import (
 from affinet.blockmodel.tally import Tally
 
 # Blocks drawn for a node, in a sweep and for its memberships.
-_DRAWS, _MEMBERSHIP_DRAWS = 3, 12
+_DRAWS, _MEMBERSHIP_DRAWS = 6, 12
 _MOST_MEMBERSHIPS, _LEAST_MEMBERSHIP = 8, 1e-4
 # A node whose block leads by this much rests until a neighbour moves.
 _SETTLED = 6.0
@@ -41,30 +41,51 @@ class _Pass(NamedTuple):
     draws: int
     is_awake: np.ndarray
     chosen: np.ndarray
+    # Whether blocks 2q and 2q + 1 are the halves of a split, between which nodes should try.
+    has_twins: bool
     # Empty, or by node: the best blocks, and their odds against the node's own.
     rivals: np.ndarray
     odds: np.ndarray
 
 
+class _Candidates(NamedTuple):
+    blocks: np.ndarray
+    listed_for: np.ndarray  # by block: the last node to have listed it
+
+
 class Sweeper:
-    """Moves the nodes of one partition. ``blocks`` and the tally change in place."""
+    """Moves the nodes of one partition. ``blocks``, ``is_awake`` and the tally change in place."""
 
     def __init__(
-        self, graph: Graph, tally: Tally, blocks: np.ndarray, rules: Sequence[Rule], threads: int
+        self,
+        graph: Graph,
+        tally: Tally,
+        blocks: np.ndarray,
+        is_awake: np.ndarray,
+        rules: Sequence[Rule],
+        threads: int,
     ) -> None:
         self._graph, self._tally, self._threads = graph, tally, threads
         self._walk = new_walk(graph, tally, blocks, rules)
         unused = np.empty((0, 0), np.int16), np.empty((0, 0), np.float32)
-        self._pass = _Pass(0, 0.0, 0, _DRAWS, np.ones(len(blocks), bool), blocks.copy(), *unused)
+        self._pass = _Pass(0, 0.0, 0, _DRAWS, is_awake, blocks.copy(), False, *unused)
 
-    def sweep(self, temperature: float, rng: np.random.Generator) -> int:
+    def sweep(
+        self,
+        temperature: float,
+        rng: np.random.Generator,
+        has_twins: bool,
+        is_late: Callable[[], bool],
+    ) -> int:
         """Returns how many nodes moved. The number of threads does not change which."""
         size, key = len(self._walk.blocks), int(rng.integers(2**62))
-        plan = self._pass._replace(temperature=temperature, key=key)
+        plan = self._pass._replace(temperature=temperature, key=key, has_twins=has_twins)
         if len(self._graph.partners) < _WORTH_BATCHES:
             return self._visit(plan._replace(task=_CHOOSE | _MOVE), 0, size)
         moved = 0
         for batch in range(_BATCHES):
+            if is_late():
+                break
             begin, end = size * batch // _BATCHES, size * (batch + 1) // _BATCHES
             self._choose(plan, begin, end)
             moved += self._visit(plan._replace(task=_MOVE), begin, end)
@@ -102,7 +123,10 @@ class Sweeper:
 @kernel
 def _visit(graph: Graph, tally: Tally, walk: Walk, plan: _Pass, begin: int, end: int) -> int:
     links, moved = new_links(tally), 0
-    candidates = np.empty(plan.draws + len(graph.sides) + 2, np.int64)
+    width = tally.members.shape[2]
+    candidates = _Candidates(np.empty(width + 1, np.int64), np.zeros(width, np.int64))
+    for block in range(width):
+        candidates.listed_for[block] = -1
     for own in range(len(tally.n_blocks)):
         for node in range(max(begin, graph.first[own]), min(end, graph.first[own + 1])):
             if not (
@@ -114,7 +138,7 @@ def _visit(graph: Graph, tally: Tally, walk: Walk, plan: _Pass, begin: int, end:
             link(graph, walk, links, own, node)
             if plan.task & _CHOOSE:
                 listed = _list_candidates(graph, tally, walk, links, plan, own, node, candidates)
-                _choose(graph, tally, walk, links, plan, own, node, candidates[:listed])
+                _choose(graph, tally, walk, links, plan, own, node, candidates.blocks[:listed])
             home, block = walk.blocks[node], plan.chosen[node]
             if plan.task & _MOVE and block != home:
                 if walk.sizes[own, home] > 1:
@@ -150,11 +174,13 @@ def _list_candidates(
     plan: _Pass,
     own: int,
     node: int,
-    candidates: np.ndarray,
+    candidates: _Candidates,
 ) -> int:
     """The node's own block, the one that it has most ties to, and those of some nodes nearby."""
     home, tied_sides = walk.blocks[node], 0
-    candidates[0], listed = home, 1
+    listed = _add(candidates, 0, node, home)
+    if plan.has_twins and home ^ 1 < tally.n_blocks[own]:
+        listed = _add(candidates, listed, node, home ^ 1)
     state = np.uint64(plan.key) + (np.uint64(node) << np.uint64(8))
     for number in sides_of(graph, own):
         tied_sides += graph.sides[number].family != NORMAL and links.n_touched[number] > 0
@@ -166,28 +192,26 @@ def _list_candidates(
             strongest, most = home, 0.0
             for rank in range(np.uint64(links.n_touched[number])):
                 block = links.touched[number, rank]
-                if block != home and links.sums[number, block, TOTAL] > most:
-                    strongest, most = block, links.sums[number, block, TOTAL]
-            listed = _add(candidates, listed, strongest)
+                ties = links.sums[number, block, TOTAL] * (block != home)
+                strongest, most = block if ties > most else strongest, max(ties, most)
+            listed = _add(candidates, listed, node, strongest)
         for draw in range(max(plan.draws // tied_sides, 1)):
             state, nearby = _any_partner(graph, number, node, state)
             if draw % 3 != 1 or not side.square:
                 state, nearby = _any_partner(graph, side.opposite, nearby, state)
-            listed = _add(candidates, listed, walk.blocks[nearby])
+            listed = _add(candidates, listed, node, walk.blocks[nearby])
     if not tied_sides:
         for _ in range(plan.draws):
             state, anyone = _draw(state, graph.first[own + 1] - graph.first[own])
-            listed = _add(candidates, listed, walk.blocks[graph.first[own] + anyone])
+            listed = _add(candidates, listed, node, walk.blocks[graph.first[own] + anyone])
     return listed
 
 
 @step
-def _add(candidates: np.ndarray, listed: int, block: int) -> int:
-    is_new = listed < len(candidates)
-    for rank in range(np.uint64(listed)):
-        is_new &= candidates[rank] != block
-    if is_new:
-        candidates[listed] = block
+def _add(candidates: _Candidates, listed: int, node: int, block: int) -> int:
+    candidates.blocks[np.uint64(listed)] = block
+    is_new = candidates.listed_for[np.uint64(block)] != node
+    candidates.listed_for[np.uint64(block)] = node
     return listed + is_new
 
 
@@ -243,43 +267,3 @@ def _wake_neighbours(graph: Graph, plan: _Pass, own: int, node: int) -> None:
             np.uint64(graph.start[TOTAL, at]), np.uint64(graph.start[TOTAL, at + 1])
         ):
             plan.is_awake[graph.partners[entry]] = True
-
-
-def regions(graph: Graph, count: int, rng: np.random.Generator) -> np.ndarray:
-    """Each node's region, of ``count`` that grow along the ties from random seeds."""
-    return _grow(graph, rng.permutation(len(graph.group)), count)
-
-
-@kernel
-def _grow(graph: Graph, order: np.ndarray, count: int) -> np.ndarray:
-    """Breadth first. Each node joins the smallest region beside it, which keeps them even."""
-    unseen, waiting = -2, -1
-    found, sizes = np.empty(len(order), np.int16), np.zeros(count, np.int64)
-    for node in range(len(order)):
-        found[node] = unseen
-    queue, queued, seeds, tried = np.empty(len(order), np.int64), 0, 0, 0
-    for head in range(len(order)):
-        # After the first seeds, another is needed for each piece that they did not reach.
-        while tried < len(order) and (seeds < count or head == queued):
-            seed, tried = order[tried], tried + 1
-            if found[seed] == unseen:
-                found[seed], queue[queued] = seeds % count, seed
-                queued, seeds = queued + 1, seeds + 1
-        node, own = queue[head], 0
-        while node >= graph.first[own + 1]:
-            own += 1
-        smallest = found[node]
-        for number in sides_of(graph, own):
-            at = graph.sides[number].offset + node
-            for entry in range(graph.start[TOTAL, at], graph.start[TOTAL, at + 1]):
-                partner = graph.partners[np.uint64(entry)]
-                region = found[partner]
-                if region == unseen:
-                    found[partner], queue[queued] = waiting, partner
-                    queued += 1
-                elif region >= 0 and (smallest < 0 or sizes[region] < sizes[smallest]):
-                    smallest = region
-        if found[node] == waiting:
-            found[node] = smallest
-        sizes[found[node]] += 1
-    return found

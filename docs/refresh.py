@@ -104,6 +104,16 @@ def manet_designs():
     return wide(rows, ["method", "baseline", "n_events"], "n_actors")
 
 
+def cluster_choice():
+    rows = read("cluster_choice").query("measure != 'n_clusters'")
+    rows = rows.assign(data="K = " + rows["n_clusters"].astype(str))
+    rows = pd.concat([rows, rows.assign(data="all")])
+    means = rows.groupby(["measure", "data", "method"], sort=False).agg(
+        estimate=("estimate", "mean"), mcse=("mcse", lambda e: (e**2).sum() ** 0.5 / len(e))
+    )
+    return wide(means.reset_index(), ["measure", "data"], "method").sort_values(["measure", "data"])
+
+
 def link_prediction():
     rows = read("link_prediction", "differences").query("unobserved in (0.1, 0.3, 0.5, 0.7, 0.9)")
     return wide(rows, "epsilon", "unobserved", digits=3, scale=1)

@@ -38,7 +38,7 @@ def test_scores_equal_their_definitions_on_all_draws():
     ("scores", "gap_se", "plain", "careful"),
     [
         ([130, 105, 100], [9, 6, 0], 3, 2),
-        ([130, 105, 100], [9, 4, 0], 3, 3),
+        ([130, 105, 100], [9, 4.5, 0], 3, 3),
         ([101, 100, 102], [0.1, 0, 0.1], 2, 1),
         ([110, 100], [np.nan, np.nan], 2, 2),
     ],
@@ -57,7 +57,7 @@ def test_monte_carlo_error_counts_only_where_it_outweighs_the_standard_error():
 
 def test_the_posterior_is_the_winners_even_if_it_was_let_go():
     wide = np.array([3.0, -3] * 2)
-    terms = {1: np.full(4, 9.0), 2: np.full(4, 4.0), 3: np.full(4, 3.0), 4: 2.9 + wide}
+    terms = {1: np.full(4, 9.0), 2: np.full(4, 4.5), 3: np.full(4, 3.0), 4: 2.9 + wide}
     sampled = []
 
     def sample(k, rule):

@@ -115,6 +115,14 @@ def test_two_wings_of_a_party_are_told_apart_and_an_empty_cluster_is_not_describ
     assert traits["attends"].agg(set).tolist() == [{"more"}, {"more"}, {"less"}]
 
 
+def test_a_cluster_that_joins_others_is_described_by_what_it_rules_out():
+    chances = [[0.9, 0.1, 0.9, 0.1], [0.1, 0.9, 0.9, 0.1], [0.9, 0.9, 0.1, 0.9]]
+    weights = np.bincount([1, 1, 2, 2, 5, 6], minlength=8) / 6
+    observed = affinet.simulate_manet(60, weights, attendance=chances).attendance
+    traits = fit_at(observed, weights, attendance=chances).distinctive_events(1)
+    assert traits.iloc[2][["attends", "event"]].tolist() == ["less", 2]
+
+
 def test_a_rival_mode_is_matched_described_and_saved(tmp_path):
     fit = fit_at(simulated(), attendance=CHANCES)
     allocations, chances = fit.mean_allocations.copy(), CHANCES.copy()

@@ -25,7 +25,7 @@ SCORES = ("dic", "waic")
 COLUMNS = [score + part for score in SCORES for part in ("", "_error", "_gap_se")]
 
 # Two fits that predict alike have a standard error near 0, which any trifle would pass.
-_SMALLEST_LEAD = 2.0
+_SMALLEST_LEAD = 4.0
 # Three Monte Carlo errors allow for estimating them from few chains.
 _CLEAR_LEAD = 3
 

@@ -63,7 +63,7 @@ def _choice(fit: "ManetFit") -> list[str]:
     score = choice.score_of(criterion)
     own, best = (fit.n_clusters, fit.combine), table[score].idxmin()
     lines = [f"{score.upper()} chose {choice.describe(own, table)}."]
-    if criterion != score:
+    if criterion != score and fit.n_clusters > table.index.unique("clusters").min():
         lines[0] += " No fewer clusters come within one standard error of the best score."
     if own != best:
         lead = table.loc[own, score] - table.loc[best, score]
@@ -97,7 +97,7 @@ def _candidates(fit: "ManetFit") -> Iterator[Section]:
 
 def _verdict(fit: "ManetFit") -> str:
     diagnostics = fit._diagnostics
-    scope = f" at K = {fit.n_clusters}" if len(fit.candidates) > 1 else ""
+    scope = f" at K = {fit.n_clusters}" if len(fit.dic_table) > 1 else ""
     return fit.warning or (
         f"Converged{scope}: the largest R-hat is {diagnostics['r_hat'].max():.3f}, "
         f"and the smallest ESS is {diagnostics['ess_bulk'].min():,.0f}."

@@ -14,8 +14,8 @@ _DRAWS = 100
 _MEMBERS = 32
 # A gap between two parents counts for what it exceeds this many posterior standard deviations.
 _DOUBT = 2
-# An event that a parent attends describes it better than one that it avoids.
-_WORTH_OF_AVOIDING = 0.6
+# What an avoided and an attended event are worth in a description, and the reverse for a veto.
+_WORTH = np.array([[0.6], [1.0]])
 
 
 class Profiles(NamedTuple):
@@ -23,6 +23,8 @@ class Profiles(NamedTuple):
 
     means: np.ndarray
     variances: np.ndarray
+    # Under "min", a parent that mostly joins others acts through the events that it rules out.
+    vetoes: np.ndarray
 
 
 class Trait(NamedTuple):
@@ -34,9 +36,12 @@ class Trait(NamedTuple):
 def profiles_of(fit: "ManetFit") -> Profiles:
     chances = np.array(chances_at(fit, list(spaced_draws(fit.draws, _DRAWS)), fit.mean_allocations))
     variances = np.where(fit.memberships.any().to_numpy()[:, None], chances.var(axis=0), np.inf)
-    if "attendance" in fit.draws:
-        return Profiles(fit.draws["attendance"].mean(axis=(0, 1)), variances)
-    return Profiles(chances.mean(axis=0), variances)
+    held = fit.memberships.to_numpy()
+    joining = 2 * held[held.sum(axis=1) > 1].sum(axis=0) > held.sum(axis=0)
+    # Of two parents, one avoids what the other attends, which reads better.
+    vetoes = joining & (fit.combine == "min" and fit.n_clusters > 2)
+    means = fit.draws.get("attendance", chances[None]).mean(axis=(0, 1))
+    return Profiles(means, variances, vetoes)
 
 
 def chances_at(fit: "ManetFit", draws: list[Draw], allocations: np.ndarray) -> list[np.ndarray]:
@@ -64,14 +69,14 @@ def traits(profiles: Profiles, top: int) -> list[Trait]:
 
     The largest gaps alone would describe two wings of one party by the same party-line votes.
     """
-    means, variances = profiles
+    means, variances, vetoes = profiles
     found = []
     for parent in range(len(means)):
         differences, doubt = means[parent] - means, _DOUBT * np.sqrt(variances[parent] + variances)
         gaps = np.maximum([-differences - doubt, differences - doubt], 0)
         resemblance = np.ones(len(means))
         for _ in range(top):
-            gains = (resemblance @ gaps) * [[_WORTH_OF_AVOIDING], [1]]
+            gains = (resemblance @ gaps) * (_WORTH[::-1] if vetoes[parent] else _WORTH)
             more, event = np.unravel_index(gains.argmax(), gains.shape)
             if gains[more, event] == 0:
                 break

@@ -85,7 +85,8 @@ def plot_graph(fit: "ManetFit") -> Figure:
     left = _spread(np.lexsort((-shares.sum(axis=1), kinds, centre[kinds])))
     right = _spread(np.argsort((left @ shares + 1e-9) / (shares.sum(axis=0) + 1e-9), kind="stable"))
 
-    figure = new_figure(5.0, np.clip(0.9 + 0.15 * max(shares.shape), 3.0, 8.5))
+    needed = max((0.26 if pooled else 0.15) * len(shares), 0.15 * len(events))
+    figure = new_figure(5.0, np.clip(0.9 + needed, 3.0, 8.5))
     axes = figure.subplots()
     rows, columns = np.nonzero(shares > 0.05)
     lines = LineCollection(

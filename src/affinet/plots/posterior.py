@@ -55,7 +55,7 @@ def plot_profiles(fit: "ManetFit") -> Figure:
         axes.set_xlim(low - 0.04 * (high - low), high + 0.04 * (high - low))
         figure.supxlabel("Probit coefficient: mean and 95% interval")
     else:
-        axes.set_xlim(0, 1)
+        axes.set_xlim(-0.02, 1.02)
         figure.supxlabel("Attendance probability π: mean and 95% interval")
     if len(shown) < len(labels):
         axes.set_title(f"The {len(shown)} of {len(labels):,} that stand out most", fontsize=8)
@@ -70,6 +70,11 @@ def plot_traces(fit: "ManetFit") -> Figure:
     weights, names = fit.draws["weights"], heir_names(fit.n_clusters)
     largest = np.argsort(-weights.mean(axis=(0, 1)), kind="stable")[: _MOST_TRACES // 2]
     traces = [(f"Weight of {names[heir]}", weights[..., heir]) for heir in largest]
+    # What is learnt of the prior often mixes slowest, so it takes the last weight's place.
+    if "event_sd" in fit.draws:
+        traces[2:] = [("Spread of the events' effects", fit.draws["event_sd"])]
+    elif "attendance_prior" in fit.draws:
+        traces[2:] = [("The prior's b₁ + b₂", fit.draws["attendance_prior"].sum(axis=-1))]
     draws, labels = _parameters(fit)
     n_chains, n_draws = draws.shape[:2]
     kept = np.arange(0, n_draws, -(-n_draws // _MOST_TRACE_POINTS))

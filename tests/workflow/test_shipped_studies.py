@@ -19,6 +19,7 @@ studies:
     figures: {{ari: {{caption: "<b>bold</b> *starred*"}}}}
   topologies: {{factors: {{epsilon: [1, 2], density: [0.1]}}}}
   manet_designs: {{factors: {{n_actors: [30, 40]}}}}
+  cluster_choice: {{factors: {{n_actors: [20], n_clusters: [1, 2]}}}}
 labels: {{delta: "$5 or $x^ </script><i>"}}
 analyses:
   women:

@@ -58,7 +58,7 @@ class Process:
             stderr=output,
             # Sets of text are then in the same order in every worker.
             env={"PYTHONHASHSEED": "0", **os.environ, **scratch},
-            start_new_session=True,
+            process_group=0,
         )
         self.megabytes = 0.0
         self._sampled = 0.0

@@ -9,6 +9,7 @@ import pandas as pd
 
 import affinet
 from affinet.manet.diagnostics import diagnose, diagnose_tails
+from tests.benchmarks.manet_defaults import PAPERS
 from tests.benchmarks.measure import (
     has_python_package,
     has_r_package,
@@ -28,7 +29,7 @@ def ours(datasets, with_covariates):
     answers = []
     for data in datasets:
         covariates = {"actors": data.actors, "events": data.events} if with_covariates else {}
-        options = {"chains": 1, "threads": 1, **covariates}
+        options = {"threads": 1, **PAPERS, **covariates}
         runs = [timed(affinet.fit_manet, data.attendance, **options) for _ in range(1 + REPEATS)]
         fit = runs[-1][0]
         answers.append(
@@ -71,6 +72,7 @@ def scores(datasets, answers):
                 "ari": affinet.ari(data.heirs, answer["heirs"]),
                 "smallest_ess": ess,
                 "smallest_tail_ess": tail_ess,
+                "tail_ess_per_second": tail_ess / answer["cpu"],
                 "ess_per_second": ess / answer["cpu"],
             }
         )
@@ -87,6 +89,7 @@ def compare(title, datasets, with_covariates, name, peer):
         rows.append({"tool": name, **them, "peak_mb": max(peaks)})
         rows[0]["speed_up"] = them["cpu_seconds"] / us["cpu_seconds"]
         rows[0]["ess_speed_up"] = us["ess_per_second"] / them["ess_per_second"]
+        rows[0]["tail_speed_up"] = us["tail_ess_per_second"] / them["tail_ess_per_second"]
     report(f"{title}: means over {len(datasets)} datasets", rows)
 
 

@@ -49,3 +49,24 @@ def fit_simulated(data, n_clusters=2, **options):
     return affinet.fit_manet(
         data.attendance, n_clusters, actors=data.actors, events=data.events, **options
     )
+
+
+def sparse_design(seed):
+    """500 × 60 at K = 4, with chances from Beta(0.3, 6). A fifth of actors have two parents."""
+    rng = np.random.default_rng(seed)
+    attendance = rng.beta(0.3, 6, (4, 60))
+    weights = np.array([0, 0.2, 0.2 / 6, 0, 0])[[heir.bit_count() for heir in range(16)]]
+    return affinet.simulate_manet(500, weights, attendance=attendance, seed=rng)
+
+
+def actor_design(seed, n_actors, n_events, n_clusters):
+    """Equal weights, random intercepts, and one continuous actor covariate."""
+    rng = np.random.default_rng(seed)
+    intercepts, slopes = rng.normal(0, 0.8, (n_clusters, n_events)), rng.normal(0, 0.5, n_clusters)
+    return affinet.simulate_manet(
+        n_actors,
+        np.full(2**n_clusters, 0.5**n_clusters),
+        coefficients=np.c_[intercepts, slopes],
+        actors=rng.normal(size=(n_actors, 1)),
+        seed=rng,
+    )

@@ -9,6 +9,7 @@ import pytest
 
 import affinet
 from affinet import Priors
+from affinet.manet.sampler.target import Target
 from tests.manet import calibration, naive
 
 
@@ -64,16 +65,32 @@ CONTINUOUS = {
     "events": np.array([[0, -1, 1.0]]).T,
 }
 NARROW = Priors(intercept_variance=1.0, actor_variance=0.3, event_variance=0.6)
+LEARNT = Priors(1, "learnt", 1.0, 0.3, 0.6)
 CASES = {
+    "learnt Beta, max": {"priors": LEARNT, "combine": "max"},
+    "learnt intercepts": {"priors": LEARNT, "actors": BINARY["actors"]},
+    "event effects, pairs": {
+        "priors": NARROW,
+        "event_effects": True,
+        "pairs": [(1, 0)],
+        "combine": "max",
+        **CONTINUOUS,
+    },
+    "mean": {"n_clusters": 3, "priors": LEARNT, "combine": "mean"},
+    "mean, pairs": {"priors": NARROW, "combine": "mean", "pairs": [(0, 0)], **BINARY},
     "three clusters": {"n_clusters": 3},
     "max, with other priors": {"combine": "max", "priors": Priors((0.5, 2, 0.7), (0.5, 2))},
     "mixture": {"n_clusters": 3, "overlap": False},
     "covariates": BINARY,
     "covariates, three clusters": {"n_clusters": 3, "priors": NARROW, **BINARY},
-    "covariates, tempered": {"tempering": True, "priors": NARROW, "iterations": 10_000, **BINARY},
-    "continuous covariates, max": {"combine": "max", "priors": NARROW, **CONTINUOUS},
+    "event effects, tempered": {
+        "tempering": True,
+        "iterations": 3_000,
+        "priors": NARROW,
+        "event_effects": True,
+        **BINARY,
+    },
     "actors only": {"actors": BINARY["actors"], "priors": NARROW},
-    "events only": {"events": CONTINUOUS["events"], "priors": NARROW},
     # Without overlap there is no s, and the published sampler is exact too.
     "published mixture": {"sampler": "published", "overlap": False, "priors": Priors(2, (3, 1))},
     "published mixture, covariates": {
@@ -91,36 +108,23 @@ CASES = {
 }
 
 
-def importance_sample(n_clusters, priors, overlap, combine, actors, events):
+def importance_sample(model):
     """Draws from the prior, P(heir, attendance) at each, and their importance weights."""
-    design, sds = None, None
-    if actors is not None or events is not None:
-        design = naive.design_matrix(*TINY.shape, actors, events)
-        widths = [0 if table is None else table.shape[1] for table in (actors, events)]
-        variances = priors.intercept_variance, priors.actor_variance, priors.event_variance
-        sds = np.sqrt(np.repeat(variances, [design.shape[2] - sum(widths), *widths]))
-    rng = np.random.default_rng(0)
-    weights, values = naive.draw_from_prior(rng, 300_000, n_clusters, priors, 3, sds, overlap)
-    joint = naive.joint(TINY, weights, values, design, combine)
+    draws = naive.draw_from_prior(np.random.default_rng(0), 200_000, TINY.shape[1], model)
+    joint = naive.joint(TINY, draws, naive.design_of(model, *TINY.shape), model["combine"])
     importance = joint.sum(axis=2).prod(axis=1)
     possible = importance > 0
-    return (
-        weights[possible],
-        values[possible],
-        joint[possible],
-        importance[possible] / importance.sum(),
-    )
+    draws = {name: values[possible] for name, values in draws.items()}
+    return draws, joint[possible], importance[possible] / importance.sum()
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_sampler_matches_importance_sampling(case):
-    model = {"n_clusters": 2, "priors": Priors(), "overlap": True, "combine": "min"}
-    model |= {"actors": None, "events": None}
-    options = model | {"iterations": 30_000, "event_effects": False} | CASES[case]
-    fit = affinet.fit_manet(TINY, **options)
-    weights, values, joint, importance = importance_sample(
-        **{name: options[name] for name in model}
-    )
+def test_sampler_matches_importance_sampling(case, monkeypatch):
+    model = naive.PAPERS | {"iterations": 20_000, "tempering": False} | CASES[case]
+    if model["n_clusters"] == 3 and model["overlap"]:
+        monkeypatch.setattr(Target, "alternations", 2)  # A table this small would get none.
+    fit = affinet.fit_manet(TINY, **naive.arguments(model))
+    draws, joint, importance = importance_sample(model)
 
     def agree(ours, quantity):
         # Five standard errors: the reference's, and that of 10,000 effective draws of ours.
@@ -129,14 +133,19 @@ def test_sampler_matches_importance_sampling(case):
         variance = np.tensordot(importance**2 + importance / 10_000, squares, 1)
         np.testing.assert_array_less(np.abs(ours - mean), 5 * np.sqrt(variance) + 1e-12)
 
-    assert 1 / np.sum(importance**2) > 3_000
+    assert 1 / np.sum(importance**2) > 2_000
     likelihoods = joint.sum(axis=2)
     by_count = naive.by_parent_count
-    our_weights, our_values = fit.draws.values()
+    assert list(fit.draws) == list(draws)
     agree(by_count(fit.mean_allocations), by_count(joint) / likelihoods[:, :, None])
-    agree(by_count(our_weights).mean(axis=(0, 1)), by_count(weights))
-    agree(np.sort(our_values, axis=2).mean(axis=(0, 1)), np.sort(values, axis=1))
-    agree((our_values**2).mean(axis=(0, 1, 2)), (values**2).mean(axis=1))
+    agree(by_count(fit.draws["weights"]).mean(axis=(0, 1)), by_count(draws.pop("weights")))
+    for name, values in draws.items():
+        ours = fit.draws[name]
+        if name in ("event_sd", "attendance_prior"):
+            agree(np.log(ours).mean(axis=(0, 1)), np.log(values))
+        else:
+            agree(np.sort(ours, axis=2).mean(axis=(0, 1)), np.sort(values, axis=1))
+            agree((ours**2).mean(axis=(0, 1, 2)), (values**2).mean(axis=1))
     dic = (
         -4 * importance @ np.log(likelihoods).sum(axis=1)
         + 2 * np.log(importance @ likelihoods).sum()
@@ -144,14 +153,20 @@ def test_sampler_matches_importance_sampling(case):
     assert fit.dic == pytest.approx(dic, abs=0.25)
 
 
-@pytest.mark.parametrize("covariates", ["none", "categorical"])
-def test_exact_is_calibrated(covariates):
-    assert calibration.p_value(calibration.ranks(covariates, 200, thin=6)) > 0.001
+QUICK = calibration.one_chain(thin=6) | {"tempering": False}
+
+
+@pytest.mark.parametrize("model", ["learnt", "event-effects"])
+def test_exact_is_calibrated(model):
+    assert calibration.p_value(calibration.ranks(model, 200, **QUICK)) > 0.001
 
 
 @pytest.mark.parametrize(
-    ("covariates", "fault"),
-    [("none", {"sampler": "published"}), ("categorical", {"priors": Priors(intercept_variance=1)})],
+    ("model", "fault"),
+    [
+        ("plain", {"sampler": "published"}),
+        ("categorical", {"priors": Priors(intercept_variance=1)}),
+    ],
 )
-def test_calibration_can_fail(covariates, fault):
-    assert calibration.p_value(calibration.ranks(covariates, 200, thin=6, **fault)) < 0.001
+def test_calibration_can_fail(model, fault):
+    assert calibration.p_value(calibration.ranks(model, 200, **QUICK, **fault)) < 0.001

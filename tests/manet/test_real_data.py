@@ -10,7 +10,7 @@ def test_default_settings_converge(shared, case):
 
 
 def test_dic_finds_the_three_genres_of_concerts(shared):
-    fit = affinet.fit_manet(read(shared / "data", "concerts"), range(1, 5))
+    fit = affinet.fit_manet(read(shared / "data", "concerts"), range(1, 5), iterations=2_000)
     truth = read(shared / "data", "concerts", "true_memberships") @ [1, 2, 4]
     assert fit.n_clusters == 3
     assert affinet.ari(truth.to_numpy(), fit.heirs.to_numpy()) >= 0.82

@@ -46,9 +46,8 @@ def test_actor_covariates_alone_give_each_event_an_intercept():
 def test_heir_posterior_is_bayes_rule(combine):
     data = paper_design(0, 30, missing=0.2, combine=combine)
     design = naive.design_matrix(30, 15, data.actors, data.events)
-    joint = naive.joint(data.attendance, WEIGHTS[None], PAPER_COEFFICIENTS[None], design, combine)[
-        0
-    ]
+    draw = {"weights": WEIGHTS[None], "coefficients": PAPER_COEFFICIENTS[None]}
+    joint = naive.joint(data.attendance, draw, design, combine)[0]
     parameters = {"coefficients": PAPER_COEFFICIENTS, "actors": data.actors, "events": data.events}
     posterior = heir_posterior(data.attendance, WEIGHTS, **parameters, combine=combine)
     np.testing.assert_allclose(posterior, joint / joint.sum(axis=1, keepdims=True), atol=1e-12)

@@ -41,6 +41,11 @@ def kernel(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
+def specialized(function: Any, arguments: tuple[Any, ...]) -> Callable[..., Any]:
+    """A kernel for exactly these types. Finding those of large tuples can outlast a short call."""
+    return function if PLAIN_PYTHON else function.compile(tuple(map(numba.typeof, arguments)))
+
+
 def step(function: Function) -> Function:
     """Compile into each caller. A step cannot allocate, which spares it reference counting."""
     return cast(Function, _compiled(function, **_INTERNAL, forceinline=True))

@@ -36,9 +36,11 @@ _END_OF_BODY = 12.0
 
 @step
 def _polynomial(coefficients: tuple[float, ...], t: Lanes) -> Lanes:
-    result = repeat(coefficients[0])
-    for power in range(1, len(coefficients)):
-        result = result * t + coefficients[power]
+    """Horner's rule in t², two terms at a time, which need not wait for each other."""
+    odd, square = len(coefficients) % 2, t * t
+    result = repeat(coefficients[0]) if odd else coefficients[0] * t + coefficients[1]
+    for power in range(2 - odd, len(coefficients), 2):
+        result = result * square + (coefficients[power] * t + coefficients[power + 1])
     return result
 
 

@@ -32,7 +32,7 @@ class Heirs(NamedTuple):
     bits: np.ndarray  # each heir's number among all 2^K
     alone: np.ndarray  # the heir that holds only parent k
     without: np.ndarray  # heirs × parents: the heir that is left without that parent, or -1
-    parents: np.ndarray  # each heir's row starts with its own
+    parents: np.ndarray  # each heir's own, and then -1
     n_parents: np.ndarray
     pairs: np.ndarray  # of non-empty heirs that differ by one parent
     concentration: np.ndarray  # of the Dirichlet prior; 0 rules an heir out
@@ -77,7 +77,8 @@ def list_heirs(n_clusters: int, overlap: bool, concentrations: np.ndarray) -> He
     concentration[0] *= overlap
     pairs = np.column_stack([np.nonzero(without > 0)[0], without[without > 0]])
     alone = np.searchsorted(bits, singles)
-    parents = np.argsort(~held, axis=1, kind="stable")
+    parents = np.argsort(~np.pad(held, [(0, 0), (0, 1)]), axis=1, kind="stable")
+    parents[np.arange(n_clusters + 1) >= held.sum(axis=1, keepdims=True)] = -1
     return Heirs(bits, alone, without, parents, held.sum(axis=1), pairs, concentration)
 
 

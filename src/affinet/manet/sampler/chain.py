@@ -1,16 +1,18 @@
 """One Markov chain, as Python sees it: start it, advance it, and read its ledger."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
+from affinet._numerics.compilation import specialized
 from affinet._numerics.draws import uniform_streams
 from affinet._numerics.elementwise import aligned_zeros
 from affinet.manet.sampler.allocation import Allocation, Tally, new_allocation, new_tally
 from affinet.manet.sampler.attendance import Conjugate, Slice
 from affinet.manet.sampler.grouping import ATTENDED
-from affinet.manet.sampler.hamiltonian import new_hamiltonian
 from affinet.manet.sampler.latent_normals import new_latent_normals
+from affinet.manet.sampler.leapfrog import new_hamiltonian
 from affinet.manet.sampler.ledger import clear_ledger, new_ledger
 from affinet.manet.sampler.regression import new_regression
 from affinet.manet.sampler.sweep import Sampler, run_sweeps
@@ -50,6 +52,7 @@ class Chain:
         self.first_hyperparameters = self.replicas[0].sampler.hyperparameters.copy()
         self.ledger = new_ledger(target.heirs, len(self.outcomes.idle))
         self.ladder = Ladder(1)
+        self._kernel: Callable[..., float] | None = None
         self.pace = 1  # sweeps per iteration
         self.sweep = self.burn_in = self.held = 0  # within the stage
         self.tuned = 0  # sweeps of tuning in earlier stages, since the last move
@@ -138,18 +141,11 @@ class Chain:
 
     def _run(self, replica: Replica, power: float, stop: int) -> float:
         first, burn_in = self.tuned + self.sweep, self.tuned + self.burn_in
-        return run_sweeps(
-            self.outcomes,
-            self.target.heirs,
-            *replica,
-            self.ledger,
-            self.streams,
-            self.rng,
-            (first, self.tuned + stop, self.held, burn_in, self.thin),
-            self.target.sampler == "exact",
-            self.target.alternations,
-            power,
-        )
+        sweeps = first, self.tuned + stop, self.held, burn_in, self.thin
+        state = self.outcomes, self.target.heirs, *replica, self.ledger, self.streams, self.rng
+        arguments = *state, sweeps, self.target.sampler == "exact", self.target.alternations, power
+        self._kernel = self._kernel or specialized(run_sweeps, arguments)
+        return self._kernel(*arguments)
 
     def mean(self, sums: np.ndarray) -> np.ndarray:
         """One of the ledger's sums as a mean, for the actors alone."""

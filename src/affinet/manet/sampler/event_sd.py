@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from affinet._numerics.compilation import step
-from affinet.manet.sampler.likelihood import Point
+from affinet.manet.sampler.likelihood import Point, copy_point, log_likelihood
 
 
 @step
@@ -36,28 +36,36 @@ def _conditional(
 
 
 @step
-def propose_together(
+def standard_error(information: np.ndarray, variance: float) -> float:
+    """That of a typical u, from the data alone."""
+    squares = 1 / variance**2
+    for parent in range(len(information)):
+        for event in range(information.shape[1]):
+            squares += information[parent, event] ** 2
+    return (information.size / squares) ** 0.25
+
+
+@step
+def propose_sd(sd: float, error: float, count: int, rng: np.random.Generator) -> float:
+    """A random walk. Its longest steps suit σ = 0, where the posterior is widest."""
+    width = error * (2 / count) ** 0.25
+    return abs(sd + width * math.exp(0.5 - 1.2 * rng.random()) * rng.standard_normal())
+
+
+@step
+def propose_effects(
     current: Point,
     proposal: Point,
     information: np.ndarray,
     sd: float,
-    variance: float,
     power: float,
     rng: np.random.Generator,
-) -> float:
-    """Return a σ from a random walk, and draw the proposal's u to suit it."""
-    squares = 2 / variance**2
+) -> None:
+    copy_point(current, proposal)
     for parent in range(len(information)):
         for event in range(information.shape[1]):
-            squares += information[parent, event] ** 2
-    # If σ is 0, its posterior is about this wide. It narrows as σ grows, so steps vary.
-    width = (2 / squares) ** 0.25
-    proposed = abs(sd + width * math.exp(0.5 - 1.2 * rng.random()) * rng.standard_normal())
-    for parent in range(len(information)):
-        for event in range(information.shape[1]):
-            mean, precision = _conditional(current, information, parent, event, proposed, power)
+            mean, precision = _conditional(current, information, parent, event, sd, power)
             proposal.values[parent, event] = mean + rng.standard_normal() / math.sqrt(precision)
-    return proposed
 
 
 @step
@@ -65,7 +73,7 @@ def log_weight(
     origin: Point, end: Point, information: np.ndarray, sd: float, variance: float, power: float
 ) -> float:
     """The log posterior of (end, σ), less the log density of proposing its u from the origin."""
-    result = power * end.log_likelihood[0] - sd**2 / (2 * variance)
+    result = power * log_likelihood(end) - sd**2 / (2 * variance)
     for parent in range(len(information)):
         for event in range(information.shape[1]):
             mean, precision = _conditional(origin, information, parent, event, sd, power)

@@ -5,24 +5,20 @@ from typing import NamedTuple
 import numpy as np
 
 from affinet._numerics.compilation import step
-from affinet._numerics.elementwise import Column, for_each
+from affinet._numerics.elementwise import Column, aligned_zeros, for_each
 from affinet._numerics.normal import positive_normal
 from affinet.manet.sampler.allocation import Heirs, Tally
 from affinet.manet.sampler.arrow import factorize, solve_lower, solve_upper
 from affinet.manet.sampler.grouping import ABSENT, ATTENDED
-from affinet.manet.sampler.projection import (
-    add_values,
-    add_weights,
-    clear_values,
-    clear_weights,
-    project_values,
-    project_weights,
-)
+from affinet.manet.sampler.likelihood import measure_information
+from affinet.manet.sampler.projection import add_cell, clear_values, project_values, spread_spare
 from affinet.manet.sampler.regression import (
     Regression,
+    Row,
     is_informative,
     new_arrows,
     predict,
+    read_row,
 )
 
 
@@ -34,30 +30,15 @@ class LatentNormals(NamedTuple):
     regression: Regression
     precision: np.ndarray
     factor: np.ndarray
+    latents: np.ndarray  # for the row in hand: each class's η, then the sum of its latent normals
+    owners: np.ndarray  # and its s
 
 
 def new_latent_normals(regression: Regression) -> LatentNormals:
     values = np.zeros((len(regression.event_parts), len(regression.prior_precision)))
     matrices = new_arrows(regression), new_arrows(regression)
-    return LatentNormals(values, np.zeros(0), regression, *matrices)
-
-
-@step
-def _count_trials(c: Column, regression: Regression, counts: np.ndarray) -> None:
-    regression.cell_values[c] = counts[ATTENDED, c] + counts[ABSENT, c]
-
-
-@step
-def _set_precision(sampler: LatentNormals, heirs: Heirs, tally: Tally) -> None:
-    """X'X over the observations that s gives to each parent."""
-    regression = sampler.regression
-    clear_weights(regression)
-    for row in range(len(tally.heirs)):
-        if is_informative(tally, row):
-            predict(regression, heirs, tally.heirs[row], tally.groups[row])
-            for_each(_count_trials, tally.counts.shape[2], regression, tally.counts[row])
-            add_weights(regression, heirs, tally.heirs[row], tally.groups[row])
-    project_weights(regression, 0.0, sampler.precision)
+    latents, owners = aligned_zeros(2, regression.w.shape[1])
+    return LatentNormals(values, np.zeros(0), regression, *matrices, latents, owners)
 
 
 @step
@@ -74,20 +55,33 @@ def _sum_of_latents(
 
 
 @step
+def _predict(c: Column, sampler: LatentNormals, row: Row) -> None:
+    sampler.latents[c], sampler.owners[c] = predict(c, sampler.regression, row)
+
+
+@step
+def _add_latents(c: Column, sampler: LatentNormals, row: Row) -> None:
+    regression, value, owner = sampler.regression, sampler.latents[c], sampler.owners[c]
+    add_cell(c, regression, row, value, owner, regression.value_sums, row.part)
+
+
+@step
 def _draw_latents(
     sampler: LatentNormals, heirs: Heirs, tally: Tally, rng: np.random.Generator
 ) -> None:
     """Draw the latent normals v, and leave X'v in ``values``."""
-    regression = sampler.regression
+    regression, latents = sampler.regression, sampler.latents
     clear_values(regression)
-    for row in range(len(tally.heirs)):
-        if is_informative(tally, row):
-            predict(regression, heirs, tally.heirs[row], tally.groups[row])
-            for c in range(len(regression.predictors)):
-                attended, absent = tally.counts[row, ATTENDED, c], tally.counts[row, ABSENT, c]
-                summed = _sum_of_latents(regression.predictors[c], attended, absent, rng)
-                regression.cell_values[c] = summed
-            add_values(regression, heirs, tally.heirs[row], tally.groups[row])
+    for at in range(len(tally.heirs)):
+        if is_informative(tally, at):
+            row = read_row(regression, heirs, tally.heirs[at], tally.groups[at])
+            for_each(_predict, len(latents), sampler, row)
+            for c in range(len(latents)):
+                attended, absent = tally.counts[at, ATTENDED, c], tally.counts[at, ABSENT, c]
+                latents[c] = _sum_of_latents(latents[c], attended, absent, rng)
+            for_each(_add_latents, len(latents), sampler, row)
+            if row.part:
+                spread_spare(regression.value_sums, regression.x[row.group])
     project_values(regression, sampler.values)
 
 
@@ -106,7 +100,7 @@ def draw_regressions(
     V is the inverse of X'X plus the prior precision. The step is not exact, because the rows
     of X come from s, which depends on the coefficients being drawn.
     """
-    _set_precision(sampler, heirs, tally)
+    measure_information(sampler.regression, heirs, tally, 1.0, True, sampler.precision)
     _draw_latents(sampler, heirs, tally, rng)
     for parent in range(len(sampler.values)):
         factor, coefficients = sampler.factor[parent], sampler.values[parent]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from affinet._numerics.compilation import step
+from affinet._numerics.compilation import routine, step
 from affinet._numerics.elementwise import (
     Column,
     Value,
@@ -14,42 +14,50 @@ from affinet._numerics.elementwise import (
     where_less,
 )
 from affinet._numerics.tables import clear, dot
-from affinet.manet.sampler.allocation import Heirs
-from affinet.manet.sampler.regression import Regression, add_multiple, count_effects
+from affinet.manet.sampler.regression import Regression, Row, add_multiple, count_effects
 
 
 @step
-def _take_share(
-    c: Column, regression: Regression, parent: int, n_parents: int, sums: np.ndarray
-) -> Value:
-    """Add a parent's part of a cell's value. Under the minimum, its owner has all of it."""
-    value, owner = regression.cell_values[c], regression.owners[c]
-    if regression.averages:
-        share = value * (1 / n_parents)
-    else:
+def add_cell(
+    c: Column,
+    regression: Regression,
+    row: Row,
+    value: Value,
+    owner: Value,
+    sums: np.ndarray,
+    at: int,
+) -> None:
+    """Add a cell's value to its parents' sums. Under the minimum, its owner has all of it."""
+    place = 0
+    while row.parents[place] >= 0:
+        parent, place = row.parents[place], place + 1
         share = where_less(owner, parent, 0.0, where_less(parent, owner, 0.0, value))
-    regression.shares[c] = share
-    sums[c] += share
-    return share
+        if regression.averages:
+            share = value * (1 / row.n_parents)
+        add_to(regression.group_sums, parent, row.group, share)
+        sums[parent, at, c] += share
+
+
+@step
+def set_to_zero(c: Column, sums: np.ndarray) -> None:
+    sums[c] = 0.0
+
+
+@routine
+def spread_spare(sums: np.ndarray, x: np.ndarray) -> None:
+    """Empty each parent's spare sums into the others, times a group's x or its products."""
+    for parent in range(len(sums)):
+        spare = sums[parent, -1]
+        for both in range(sums.shape[1] - 1):
+            product = x[both // len(x)] * x[both % len(x)]
+            for_each(add_multiple, len(spare), sums[parent, both], product, spare)
+        for_each(set_to_zero, len(spare), spare)
 
 
 @step
 def clear_values(regression: Regression) -> None:
     clear(regression.group_sums)
     clear(regression.value_sums)
-
-
-@step
-def add_values(regression: Regression, heirs: Heirs, heir: int, group: int) -> None:
-    """Add the cells' values, as v, to the sums of the heir's parents."""
-    n_parents, shares = heirs.n_parents[heir], regression.shares
-    for place in range(n_parents):
-        parent = heirs.parents[heir, place]
-        sums = regression.value_sums[parent]
-        summed = for_each(_take_share, len(shares), regression, parent, n_parents, sums[0])
-        add_to(regression.group_sums, parent, group, summed)
-        for a in range(1, len(sums)):
-            for_each(add_multiple, len(shares), sums[a], regression.x[group, a], shares)
 
 
 @step
@@ -62,7 +70,7 @@ def project_values(regression: Regression, result: np.ndarray) -> None:
             result[parent, event] = sums[0, event]
         for term in range(len(regression.columns)):
             a, b = regression.columns[term, 0], regression.columns[term, 1]
-            if a < len(sums):
+            if a < len(sums) - 1:
                 projected = dot(sums[a], regression.w[b])
             else:
                 projected = weighted_total(regression.group_sums[parent], regression.x[:, a])
@@ -76,20 +84,6 @@ def clear_weights(regression: Regression) -> None:
 
 
 @step
-def add_weights(regression: Regression, heirs: Heirs, heir: int, group: int) -> None:
-    """Add the cells' values, as W, to the sums of the heir's parents."""
-    x, n_parents, shares = regression.x[group], heirs.n_parents[heir], regression.shares
-    for place in range(n_parents):
-        parent = heirs.parents[heir, place]
-        sums = regression.weight_sums[parent]
-        summed = for_each(_take_share, len(shares), regression, parent, n_parents, sums[0])
-        add_to(regression.group_sums, parent, group, summed)
-        for both in range(1, len(sums)):
-            product = x[both // len(x)] * x[both % len(x)]
-            for_each(add_multiple, len(shares), sums[both], product, shares)
-
-
-@step
 def _triple_product(c: Column, first: np.ndarray, second: np.ndarray, third: np.ndarray) -> Value:
     return first[c] * second[c] * third[c]
 
@@ -99,7 +93,7 @@ def _weight_of_terms(regression: Regression, parent: int, term: int, other: int)
     """One entry of X'WX: Σ W over cells, times both terms."""
     x, w, columns = regression.x, regression.w, regression.columns
     low, high = min(columns[term, 0], columns[other, 0]), max(columns[term, 0], columns[other, 0])
-    if low < regression.value_sums.shape[1]:
+    if low < regression.value_sums.shape[1] - 1:
         sums = regression.weight_sums[parent, low * x.shape[1] + high]
         first, second = w[columns[term, 1]], w[columns[other, 1]]
         return total(for_each(_triple_product, len(sums), sums, first, second))

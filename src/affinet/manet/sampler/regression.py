@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from affinet._numerics.compilation import step
+from affinet._numerics.compilation import routine, step
 from affinet._numerics.elementwise import (
     Column,
+    Value,
     aligned_zeros,
+    constant,
     for_each,
     minimum,
     padded,
@@ -37,13 +39,18 @@ class Regression(NamedTuple):
     # What multiplies each varying column of x: parents × (those columns, and a spare) × classes.
     event_parts: np.ndarray
     group_sums: np.ndarray  # parents × groups, of running sums
-    value_sums: np.ndarray  # parents × varying columns × classes: a value, times each column
-    weight_sums: np.ndarray  # a weight, times each varying column and each column
-    # For the heir and group in hand, at each class:
-    predictors: np.ndarray  # η
-    owners: np.ndarray  # the parent whose η is the lowest: the paper's s
-    cell_values: np.ndarray  # what is to be summed
-    shares: np.ndarray  # one parent's part of that
+    value_sums: np.ndarray  # as event_parts: a value, times each varying column
+    weight_sums: np.ndarray  # parents × (pairs of columns, and a spare) × classes: the same
+
+
+class Row(NamedTuple):
+    """The actors of one group who are in one heir."""
+
+    parents: np.ndarray  # and then -1
+    n_parents: int
+    group: int
+    actor_parts: np.ndarray  # of each parent
+    part: int  # which of a parent's event parts completes its η
 
 
 def new_regression(terms: Terms, n_clusters: int, averages: bool) -> Regression:
@@ -59,12 +66,8 @@ def new_regression(terms: Terms, n_clusters: int, averages: bool) -> Regression:
         actor_parts=np.zeros((n_groups, n_clusters)),
         event_parts=aligned_zeros(n_clusters, terms.n_varying + 1, n_classes),
         group_sums=running_sums(n_clusters, n_groups),
-        value_sums=aligned_zeros(n_clusters, terms.n_varying, n_classes),
-        weight_sums=aligned_zeros(n_clusters, terms.n_varying * n_columns, n_classes),
-        predictors=aligned_zeros(n_classes),
-        owners=aligned_zeros(n_classes),
-        cell_values=aligned_zeros(n_classes),
-        shares=aligned_zeros(n_classes),
+        value_sums=aligned_zeros(n_clusters, terms.n_varying + 1, n_classes),
+        weight_sums=aligned_zeros(n_clusters, terms.n_varying * n_columns + 1, n_classes),
     )
 
 
@@ -107,51 +110,59 @@ def set_parts(regression: Regression, values: np.ndarray) -> None:
 
 
 @step
-def _copy(c: Column, copy: np.ndarray, source: np.ndarray) -> None:
-    copy[c] = source[c]
+def _join(c: Column, parts: np.ndarray, x: np.ndarray) -> None:
+    joined = parts[0, c]
+    for a in range(1, len(parts) - 1):
+        joined += x[a] * parts[a, c]
+    parts[len(parts) - 1, c] = joined
+
+
+@routine
+def _join_parts(event_parts: np.ndarray, x: np.ndarray) -> None:
+    for parent in range(len(event_parts)):
+        for_each(_join, event_parts.shape[2], event_parts[parent], x)
 
 
 @step
-def _join_parts(regression: Regression, parent: int, group: int) -> int:
-    """Which of a parent's event parts is its η for this group, less β·x. Pairs need the spare."""
-    parts = regression.event_parts[parent]
-    spare = len(parts) - 1
+def _group_part(regression: Regression, group: int) -> int:
+    """Which event part is η less β·x. With pairs it depends on the group, and takes the spare."""
+    spare = regression.event_parts.shape[1] - 1
     if spare == 1:
         return 0
-    for_each(_copy, parts.shape[1], parts[spare], parts[0])
-    for a in range(1, spare):
-        for_each(add_multiple, parts.shape[1], parts[spare], regression.x[group, a], parts[a])
+    _join_parts(regression.event_parts, regression.x[group])
     return spare
 
 
 @step
-def _combine(
-    c: Column, regression: Regression, by_event: np.ndarray, shift: float, parent: int, place: int
-) -> None:
-    """Bring the heir's parent in this place into its η."""
-    own, so_far = by_event[c] + shift, regression.predictors[c]
-    if place == 0:
-        regression.predictors[c], regression.owners[c] = own, parent
-    elif regression.averages:
-        regression.predictors[c] = so_far + (own - so_far) * (1 / (place + 1))
-    else:
-        regression.predictors[c] = minimum(own, so_far)
-        regression.owners[c] = where_less(own, so_far, parent, regression.owners[c])
+def read_row(regression: Regression, heirs: Heirs, heir: int, group: int) -> Row:
+    of_group = regression.actor_parts[group], _group_part(regression, group)
+    return Row(heirs.parents[heir], heirs.n_parents[heir], group, *of_group)
 
 
 @step
-def predict(regression: Regression, heirs: Heirs, heir: int, group: int) -> None:
-    """Set the predictors, and their owners."""
-    for place in range(heirs.n_parents[heir]):
-        parent = heirs.parents[heir, place]
-        by_event = regression.event_parts[parent, _join_parts(regression, parent, group)]
-        shift = regression.actor_parts[group, parent]
-        for_each(_combine, len(by_event), regression, by_event, shift, parent, place)
+def predict(c: Column, regression: Regression, row: Row) -> tuple[Value, Value]:
+    """An heir's η, and the parent whose η is the lowest: the paper's s."""
+    parent = row.parents[0]
+    summed = lowest = row.actor_parts[parent] + regression.event_parts[parent, row.part, c]
+    owner, place = constant(parent), 1
+    while row.parents[place] >= 0:
+        parent = row.parents[place]
+        own = row.actor_parts[parent] + regression.event_parts[parent, row.part, c]
+        owner = where_less(own, lowest, parent, owner)
+        lowest, summed, place = minimum(own, lowest), summed + own, place + 1
+    return summed * (1 / row.n_parents) if regression.averages else lowest, owner
 
 
 @step
 def _take_probits(c: Column, by_event: np.ndarray, shift: float, log_chances: np.ndarray) -> None:
     log_chances[ATTENDED, c], log_chances[ABSENT, c] = log_probits(by_event[c] + shift)
+
+
+@step
+def _take_mean_probits(
+    c: Column, regression: Regression, row: Row, log_chances: np.ndarray
+) -> None:
+    log_chances[ATTENDED, c], log_chances[ABSENT, c] = log_probits(predict(c, regression, row)[0])
 
 
 @step
@@ -162,12 +173,15 @@ def tabulate_probits(sampler: Any, group: int, heirs: Heirs, log_chances: np.nda
         set_parts(regression, sampler.values)
     if regression.averages:
         for heir in range(1, len(heirs.bits)):
-            predict(regression, heirs, heir, group)
-            for_each(_take_probits, n_classes, regression.predictors, 0.0, log_chances[heir])
+            row = read_row(regression, heirs, heir, group)
+            for_each(_take_mean_probits, n_classes, regression, row, log_chances[heir])
         return
+    part = _group_part(regression, group)
     for parent in range(len(heirs.alone)):
-        by_event = regression.event_parts[parent, _join_parts(regression, parent, group)]
-        shift = regression.actor_parts[group, parent]
+        by_event, shift = (
+            regression.event_parts[parent, part],
+            regression.actor_parts[group, parent],
+        )
         for_each(_take_probits, n_classes, by_event, shift, log_chances[heirs.alone[parent]])
     inherit(heirs, log_chances)
 

@@ -22,9 +22,9 @@ _HEAT_SWEEPS, _FINAL_SWEEPS, _REMEASURING_SWEEPS = 24, 60, 100
 FIRST_ROUND_SWEEPS = _RANDOM_STARTS * _HEAT_SWEEPS + _FINALISTS * _FINAL_SWEEPS
 _ROUND_SWEEPS = _CHALLENGERS * _HEAT_SWEEPS + _FINALISTS * (_FINAL_SWEEPS + _REMEASURING_SWEEPS)
 
-# The search ends after this many rounds without a new leader. A runner-up that is close behind
-# shows a rugged posterior, which gets more.
-_PATIENCE, _PATIENCE_IF_RUGGED, _RUGGED_GAP = 2, 40, 100
+# The search ends after this many rounds without a clearly higher leader. A runner-up that is
+# close behind shows a rugged posterior, which gets more.
+_PATIENCE, _PATIENCE_IF_RUGGED, _RUGGED_GAP = 2, 15, 100
 _MOST_SECONDS, _FEWEST_ROUNDS = 20, 3
 # A mode this far below the best, in mean log-likelihood, is no rival.
 _RIVAL_GAP = 10
@@ -60,16 +60,19 @@ def _search(chains: Sequence[Chain], crew: Crew, most_sweeps: float) -> list[Mod
         return modes[:1]
 
     affordable = max(_MOST_SECONDS / target.sweep_seconds, _FEWEST_ROUNDS * _ROUND_SWEEPS)
-    fruitless = 0
+    fruitless, record = 0, modes[0].height
     for _ in range(int(min(affordable, most_sweeps) / _ROUND_SWEEPS)):
         crew.to_come += _ROUND_SWEEPS
-        leader = modes[0]
         ranks = (rng.geometric(0.5, _CHALLENGERS - 4) - 1) % len(modes)
         starts = [start_near(modes[rank], target, rng) for rank in ranks]
         starts += [chains[0].random_position() for _ in range(4)]
         modes = _knock_out(chains, crew, starts, modes, _FINALISTS)
         modes = _remeasure(chains, crew, modes)
-        fruitless = fruitless + 1 if modes[0].height < leader.height + _RIVAL_GAP / 2 else 0
+        gain = modes[0].height - record - _error(modes[0], target)
+        fruitless, record = (
+            0 if gain > _RIVAL_GAP / 2 else fruitless + 1,
+            max(record, modes[0].height),
+        )
         rugged = len(modes) > 1 and modes[0].height - modes[1].height < _RUGGED_GAP
         if fruitless >= (_PATIENCE_IF_RUGGED if rugged else _PATIENCE):
             break
@@ -99,6 +102,7 @@ def _knock_out(
         if len(finalists) < places and not (known and _is_among(mode, known + finalists)):
             finalists.append(mode)
     finalists = _fly(chains, crew, [mode.position for mode in finalists], _FINAL_SWEEPS)
+    finalists = [mode for mode in finalists if not _is_among(mode, known)]
     return _distinct(known + finalists, chains[0].target)
 
 
@@ -125,7 +129,7 @@ def _error(mode: Mode, target: Target) -> float:
 def _distinct(modes: list[Mode], target: Target) -> list[Mode]:
     """Each mode once, from the one that is most surely high."""
     kept: list[Mode] = []
-    for mode in sorted(modes, key=lambda mode: _error(mode, target) - mode.height):
+    for mode in sorted(modes, key=lambda mode: 2 * _error(mode, target) - mode.height):
         if len(kept) < _KEPT_MODES and not _is_among(mode, kept):
             kept.append(mode)
     return kept

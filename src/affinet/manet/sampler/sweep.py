@@ -25,8 +25,9 @@ from affinet.manet.sampler.attendance import (
     tabulate_probabilities,
 )
 from affinet.manet.sampler.grouping import Outcomes
-from affinet.manet.sampler.hamiltonian import Hamiltonian, hamiltonian_step
+from affinet.manet.sampler.hamiltonian import hamiltonian_step
 from affinet.manet.sampler.latent_normals import LatentNormals, draw_regressions
+from affinet.manet.sampler.leapfrog import Hamiltonian
 from affinet.manet.sampler.ledger import Ledger, add_actors, keep_draw, relabel
 from affinet.manet.sampler.regression import tabulate_probits
 from affinet.manet.sampler.trade import alternate, trade_weight

@@ -542,19 +542,18 @@ studies:
     aim: Are the blocks still found when individuals differ in how many ties they form?
     generator:
       function: affinet.study.multilevel.degrees.uneven_degrees
-      parameters: { epsilon: 4, delta: 0.8 }
+      parameters: { density: 0.05, epsilon: 4, delta: 0.8 }
     factors:
-      density: [0.03, 0.06]
-      degree_spread: [0, 0.25, 0.5, 0.75, 1, 1.25]
+      degree_spread: [0, 0.25, 0.5, 0.75, 1]
     replicates: 50
-    methods: [multilevel, multilevel_evidence, multilevel_corrected]
+    methods: [multilevel, multilevel_evidence]
     estimands: [blocks, correction]
     comparisons: [[multilevel_evidence, multilevel]]
     figures:
       ari:
         x: degree_spread
         measures: [ari_individuals, n_blocks_individuals]
-        methods: [multilevel, multilevel_evidence, multilevel_corrected]
+        methods: [multilevel, multilevel_evidence]
         caption: >-
           Mean ARI and number of the individuals' blocks, of which there are 3, with 95% Monte Carlo
           bands. The slides' model holds at a spread of 0.
@@ -694,21 +693,6 @@ methods:
     options: { criterion: evidence }
     reports: { multilevel_evidence: multilevel }
     seconds: 0.06
-  multilevel_corrected:
-    function: affinet.study.multilevel.methods.multilevel
-    options: { criterion: evidence, degree_correction: [true, false] }
-    reports: { multilevel_corrected: multilevel }
-    seconds: 0.05
-  multilevel_default:
-    function: affinet.study.multilevel.methods.multilevel
-    options: { criterion: evidence, p_value: true }
-    reports: { multilevel_default: multilevel, independent_sbm_default: independent }
-    seconds: 0.1
-  multilevel_oracle:
-    function: affinet.study.multilevel.oracle.oracle
-    sees_truth: true
-    reports: { oracle: oracle }
-    seconds: 0.01
   multilevel_tested:
     function: affinet.study.multilevel.methods.multilevel
     options: { p_value: true }
@@ -812,7 +796,6 @@ labels:
   multilevel: Multilevel
   multilevel_bic: Multilevel, BIC
   multilevel_evidence: Multilevel, evidence
-  multilevel_corrected: Evidence, always corrected
   latent_blocks: Latent block model
   degree_spread: Spread of log propensities
   degree_corrected: Share corrected

@@ -101,6 +101,7 @@ def samplers():
 
 def manet_designs():
     rows = read("manet_designs", "differences").query("measure == 'ari' and weights == 'equal'")
+    rows = rows.query("baseline != 'latent_blocks'")
     return wide(rows, ["method", "baseline", "n_events"], "n_actors")
 
 
@@ -112,6 +113,19 @@ def cluster_choice():
         estimate=("estimate", "mean"), mcse=("mcse", lambda e: (e**2).sum() ** 0.5 / len(e))
     )
     return wide(means.reset_index(), ["measure", "data"], "method").sort_values(["measure", "data"])
+
+
+def latent_blocks():
+    rows = read("manet_designs", "differences").query("measure == 'ari' and weights == 'equal'")
+    return wide(rows.query("baseline == 'latent_blocks'"), "n_events", "n_actors")
+
+
+def uneven_degrees():
+    measures = "ari_individuals", "n_blocks_individuals", "degree_corrected"
+    rows = read("uneven_degrees").query("method != 'independent_sbm'")
+    rows = rows[rows["measure"].isin(measures)]
+    rows = rows.query("method == 'multilevel_evidence' or measure != 'degree_corrected'")
+    return wide(rows, ["measure", "method"], "degree_spread", digits=2, scale=1)
 
 
 def link_prediction():

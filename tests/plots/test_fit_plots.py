@@ -98,11 +98,11 @@ def test_the_block_graph_points_from_sender_to_receiver(levels):
     assert (arrow.patchA, arrow.patchB) == (axes.patches[sender], axes.patches[1 - sender])
 
 
-def test_the_icl_curves_peak_at_the_two_fits(levels):
+def test_the_criterions_curves_peak_at_the_two_fits(levels):
     for axes, n_blocks in zip(plots.plot_icl(levels).axes, levels.n_blocks, strict=True):
         apart, _, joint, ring = axes.lines
-        assert max(apart.get_ydata()) == pytest.approx(levels.independent.icl)
-        assert max(joint.get_ydata()) == pytest.approx(levels.icl)
+        assert max(apart.get_ydata()) == pytest.approx(levels.independent.evidence)
+        assert max(joint.get_ydata()) == pytest.approx(levels.evidence)
         assert list(ring.get_xdata()) == [n_blocks]
 
 

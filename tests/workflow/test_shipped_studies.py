@@ -18,6 +18,7 @@ studies:
     factors: {{delta: [0, 0.3333333333333333, 0.6, 1], density: [0.1]}}
     figures: {{ari: {{caption: "<b>bold</b> *starred*"}}}}
   topologies: {{factors: {{epsilon: [1, 2], density: [0.1]}}}}
+  uneven_degrees: {{factors: {{degree_spread: [0, 1]}}}}
   manet_designs: {{factors: {{n_actors: [30, 40]}}}}
   cluster_choice: {{factors: {{n_actors: [20], n_clusters: [1, 2]}}}}
 labels: {{delta: "$5 or $x^ </script><i>"}}

@@ -44,7 +44,6 @@ METHOD_COLOURS = {
     "multilevel": PALETTE[1],
     "multilevel_bic": PALETTE[4],
     "multilevel_evidence": PALETTE[2],
-    "multilevel_corrected": PALETTE[3],
     "latent_blocks": PALETTE[3],
     "multilevel_default": PALETTE[2],
     "independent_sbm": PALETTE[0],

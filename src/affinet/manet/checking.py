@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from affinet.manet.draws import spaced_draws
-from affinet.manet.simulate import draw_attendance
+from affinet.manet.prediction import Evidence
 from affinet.predictive import Check, Comparison
 
 if TYPE_CHECKING:
     from affinet.manet.result import ManetFit
 
 # Larger data are checked on a random sample of their actors, and of their pairs.
-_MOST_CELLS, _FEWEST_ACTORS = 500_000, 100
+_MOST_CELLS, _FEWEST_ACTORS = 200_000, 100
 _PAIRED_EVENTS, _PAIRED_ACTORS = 50, 200
 _QUANTILES = 50
 
@@ -32,8 +32,10 @@ def check(fit: "ManetFit", replicates: int, rng: np.random.Generator) -> Check:
     paired = rng.permutation(n_events)[:_PAIRED_EVENTS]
     seen = fit.data.values[actors] >= 0
     observed = _statistics(fit.data.values[actors] == 1, seen, paired)
+    # New heirs would add noise that hides what the clusters fail to explain.
+    evidence = Evidence(fit, actors)
     each = [
-        _statistics(draw_attendance(known, actors, bool, rng)[1] & seen, seen, paired)
+        _statistics(evidence.replicate(known, rng) & seen, seen, paired)
         for known in map(fit._parameters_at, spaced_draws(fit.draws, replicates))
     ]
     simulated = _Statistics(*map(np.array, zip(*each, strict=True)))
@@ -62,7 +64,6 @@ def check(fit: "ManetFit", replicates: int, rng: np.random.Generator) -> Check:
 
 
 def _statistics(attended: np.ndarray, seen: np.ndarray, paired: np.ndarray) -> _Statistics:
-    """Actors get new heirs in each dataset, so only the distribution over them can be compared."""
     rows = attended[:_PAIRED_ACTORS].astype(np.float32)
     columns, observed = (each[:, paired].astype(np.float32) for each in (attended, seen))
     # Each pair of events is compared among the actors who were observed at both.

@@ -72,9 +72,7 @@ def simulate_manet(
     known = Parameters(data, weights, attendance, coefficients, combine, event_effects, formula)
 
     rng = generator(seed)
-    heirs, outcomes = draw_attendance(
-        known, np.arange(n_actors), float if missing else np.int8, rng
-    )
+    heirs, outcomes = _draw(known, float if missing else np.int8, rng)
     if missing:
         outcomes[rng.random(outcomes.shape) < missing] = np.nan
     return SimulatedManet(outcomes, heirs, actors, events)
@@ -84,7 +82,7 @@ def simulate_like(data: Attendance, known: Parameters, rng: np.random.Generator)
     """Draw attendance with the labels, covariates and unobserved cells of ``data``."""
     unobserved = data.values < 0
     dtype = np.float32 if unobserved.any() else np.int8
-    heirs, outcomes = draw_attendance(known, np.arange(len(data.actors)), dtype, rng)
+    heirs, outcomes = _draw(known, dtype, rng)
     actors, events = (
         None if coded is None else pd.DataFrame(coded.values, labels, list(coded.names), copy=True)
         for coded, labels in [
@@ -97,16 +95,16 @@ def simulate_like(data: Attendance, known: Parameters, rng: np.random.Generator)
     return SimulatedManet(pd.DataFrame(outcomes, data.actors, data.events), heirs, actors, events)
 
 
-def draw_attendance(
-    known: Parameters, actors: np.ndarray, dtype: type, rng: np.random.Generator
+def _draw(
+    known: Parameters, dtype: type, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A new heir for each of these actors, and their attendance."""
-    n_events = known.shape[1]
-    heirs: Any = rng.choice(len(known.weights), len(actors), p=known.weights / known.weights.sum())
-    outcomes: np.ndarray = np.empty((len(actors), n_events), dtype)
+    """Each actor's heir, and the attendance."""
+    n_actors, n_events = known.shape
+    heirs: Any = rng.choice(len(known.weights), n_actors, p=known.weights / known.weights.sum())
+    outcomes: np.ndarray = np.empty(known.shape, dtype)
     for heir in np.unique(heirs):
         for batch in known.batches(np.flatnonzero(heirs == heir)):
-            chances = known.probabilities(heir, actors[batch])
+            chances = known.probabilities(heir, batch)
             outcomes[batch] = rng.random((len(batch), n_events)) < chances
     return heirs, outcomes
 

@@ -192,7 +192,10 @@ def test_a_run_that_dies_while_moving_results_can_be_repeated(monkeypatch):
         (["sbm", FAIR[1]], "--direction directed"),
         (["sbm", "absent.csv"], "absent.csv does not exist"),
         (["manet", WOMEN, "--clusters", "two"], "a range such as 1-4"),
-        (["manet", WOMEN, "--iterations", 100], "--burn-in (4,000) must be less than --iterations"),
+        (
+            ["manet", WOMEN, "--iterations", 9, "--burn-in", 9],
+            "--burn-in (9) must be less than --it",
+        ),
         (["manet", WOMEN, "--prior", "weight=2"], "'weights' or"),
         (["manet", WOMEN, "--encoding", "klingon"], "--encoding klingon is unknown"),
         (["manet", WOMEN, "--covariates", "age"], "No covariate is headed 'age'"),

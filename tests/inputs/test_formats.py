@@ -42,7 +42,7 @@ def valued(network):
 @given(arrays(float, (6, 6), elements=st.sampled_from([0, 0, 1, -2, 3.5])), st.booleans())
 def test_one_network_is_the_same_in_every_format(write, values, directed):
     np.fill_diagonal(values, 0)
-    values[range(5), range(1, 6)], values[1, 0] = 2, 0
+    values[range(6), [1, 2, 3, 4, 5, 0]], values[1, 0] = 2, 0
     values = values if directed else np.triu(values) + np.triu(values).T
     labels = list("123456")
     frame = pd.DataFrame(values, labels, labels)

@@ -3,9 +3,9 @@ import pytest
 
 from affinet.study.multilevel import LEVELS, estimands
 from affinet.study.multilevel.generators import TwoLevels, two_levels
+from affinet.study.multilevel.methods import multilevel
 from affinet.study.multilevel.trade_fair import published_fit
-from affinet.study.replicate import Generator, Method
-from affinet.study.scoring import score
+from affinet.study.replicate import Generator
 
 PAPER = {"density": 0.1, "epsilon": 2, "delta": 0.8}
 
@@ -68,10 +68,12 @@ def test_parameters_are_scored_only_where_the_count_is_right():
 def test_a_fit_recovers_an_easy_design(variant):
     easy = PAPER | {"epsilon": 5, "unobserved": 0.2} | variant
     data, truth = Generator("affinet.study.multilevel.generators.two_levels", easy).draw(1, {})
-    function = "affinet.study.multilevel.methods.multilevel"
-    method = Method("m", function, {"p_value": True, "bootstrap": 40}, {"m": "multilevel"})
+    found = multilevel(data, np.random.default_rng(1), p_value=True, bootstrap=40)["multilevel"]
+    estimates = {name: np.asarray(value) for name, value in found.items()}
     every = [estimands.blocks, estimands.block_parameters, estimands.independence]
-    measures, _ = score([*every, estimands.hidden_ties], truth, method.fit(1, data, None), "m")
+    measures = {}
+    for estimand in *every, estimands.hidden_ties:
+        measures |= estimand(truth, estimates)
     assert measures["ari_individuals"] == measures["interdependent"] == measures["rejected"] == 1
     assert measures["auc"] > 0.7
     assert abs(measures["error_alpha_individuals_0_0"]) < 0.05

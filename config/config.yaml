@@ -492,8 +492,7 @@ studies:
       n_actors: [40, 200]
       chances: { spread: [1, 1], sparse: [0.5, 3], faint: [5, 5] }
       n_clusters: [1, 2, 3]
-    replicates: 30
-    batch_size: 540
+    replicates: 20
     methods: [cluster_counts]
     estimands: [cluster_count]
     comparisons: [[dic_1se, dic], [dic_1se, waic], [dic_1se, waic_1se]]
@@ -658,7 +657,7 @@ methods:
     function: affinet.study.manet.methods.cluster_counts
     options: { n_clusters: [1, 2, 3, 4], chains: 1, iterations: 2000, tempering: false }
     reports: { dic: dic, dic_1se: dic_1se, waic: waic, waic_1se: waic_1se }
-    seconds: 0.2
+    seconds: 0.15
   mixture:
     function: affinet.study.manet.methods.manet
     options: { n_clusters: 4, overlap: false }

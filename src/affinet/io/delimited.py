@@ -97,7 +97,8 @@ def _cells(stream: io.BytesIO, separator: str, width: int, longest: int) -> tupl
     start, sep = stream.tell(), r"\s+" if separator == " " else separator
     literal = {"na_filter": False, "skip_blank_lines": False, "skipinitialspace": True}
     # Short cells parse and compare several times faster as fixed-width bytes, if all fit.
-    for size in [size for size in (8, 16, 32) if longest < size and width < 256 / size] + [0]:
+    sizes = (8, 16, 32) if width < 8 else (8,)
+    for size in [*(size for size in sizes if longest < size), 0]:
         stream.seek(start)
         kind = f"S{size}" if size else object
         frame = pd.read_csv(stream, sep=sep, names=range(width), dtype=kind, **literal)

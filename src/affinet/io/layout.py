@@ -62,7 +62,7 @@ def laid_out(table: Table, ends: Ends, how: Reading) -> tuple[Table, bool]:
             return laid_out(replace(table, header=header[1:], codes=table.codes[:, 1:]), ends, how)
     if is_network or (header and not header[0]):
         return table, True
-    if named and (table.width < 4 or marks[named[1]] < 1):
+    if named and (ends is TIES or table.width < 4 or marks[named[1]] < 1):
         return table, False
     # A square of numbers needs no labels.
     is_square = len(table.lines) == table.width > 2 and numeric.all()

@@ -1,4 +1,4 @@
-"""Reading, saving and plotting at two sizes: `python -m tests.benchmarks.files_and_plots`."""
+"""Saving and plotting at two sizes: `python -m tests.benchmarks.files_and_plots`."""
 
 import tempfile
 from pathlib import Path
@@ -13,7 +13,7 @@ from affinet.blockmodel.independence.pair import coarse_probabilities
 from affinet.blockmodel.level import Level
 from affinet.blockmodel.multilevel import IndependentFit, MultilevelFit
 from affinet.data.networks import as_hierarchy
-from affinet.io.files import read_affiliations, read_attendance, read_network
+from affinet.io.files import read_affiliations, read_network
 from affinet.io.spreadsheets import write_csv
 from tests.benchmarks.measure import isolated, report, timed
 
@@ -64,11 +64,6 @@ def prepare(n, folder):
         permutation_seed=0,
     ).save(folder / "fit.zip")
 
-    attended = np.random.default_rng(0).random((n // 10, 100)) < 0.2
-    pd.DataFrame(attended.astype(int), labels[0][: n // 10]).add_prefix("E").to_csv(
-        folder / "attendance.csv"
-    )
-
 
 def read(folder):
     people, groups, affiliations = (folder / name for name in FILES)
@@ -77,10 +72,6 @@ def read(folder):
 
 
 def seconds(task, folder):
-    if task == "read edge lists":
-        return timed(read, folder)[1]
-    if task == "read attendance (n / 10 × 100)":
-        return timed(read_attendance, folder / "attendance.csv")[1]
     fit, loading = timed(affinet.load, folder / "fit.zip")
     if task == "save":
         return timed(fit.save, folder / "again.zip")[1]
@@ -92,7 +83,7 @@ def seconds(task, folder):
 
 
 def main():
-    tasks = ["read edge lists", "read attendance (n / 10 × 100)", "save", "load"]
+    tasks = ["save", "load"]
     rows = {task: {"task": task} for task in [*tasks, "write memberships", "plot"]}
     for n in 100_000, 1_000_000:
         with tempfile.TemporaryDirectory() as folder:

@@ -692,6 +692,16 @@ methods:
     options: { criterion: evidence }
     reports: { multilevel_evidence: multilevel }
     seconds: 0.06
+  multilevel_default:
+    function: affinet.study.multilevel.methods.multilevel
+    options: { criterion: evidence, p_value: true }
+    reports: { multilevel_default: multilevel, independent_sbm_default: independent }
+    seconds: 0.1
+  multilevel_oracle:
+    function: affinet.study.multilevel.oracle.oracle
+    sees_truth: true
+    reports: { oracle: oracle }
+    seconds: 0.01
   multilevel_tested:
     function: affinet.study.multilevel.methods.multilevel
     options: { p_value: true }

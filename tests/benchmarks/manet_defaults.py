@@ -17,7 +17,7 @@ PAPERS = {"priors": affinet.Priors(), "event_effects": False, "iterations": 10_0
 def measured(attendance, n_clusters, heirs=None, **options):
     fit, cpu = timed(affinet.fit_manet, attendance, n_clusters, threads=1, **options)
     row = {"cpu_seconds": cpu, "iterations": fit.run["iterations"], "capped": fit.run["capped"]}
-    row |= {"dic": fit.dic, "rivals": len(fit.rivals)}
+    row |= {"dic": f"{fit.dic:.1f}", "rivals": len(fit.rivals)}
     return fit, row if heirs is None else row | {"ari": affinet.ari(heirs, fit.heirs.to_numpy())}
 
 

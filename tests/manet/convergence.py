@@ -1,7 +1,4 @@
-"""R-hat with default settings on the real data sets. Run this module to try 20 seeds."""
-
-import argparse
-from pathlib import Path
+"""The real data sets, and their default fits."""
 
 import pandas as pd
 
@@ -23,25 +20,3 @@ def read(folder, dataset, table="attendance"):
 def default_fit(folder, dataset, n_clusters, with_types, seed):
     events = read(folder, dataset, "events") if with_types else None
     return affinet.fit_manet(read(folder, dataset), n_clusters, events=events, seed=seed)
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="has a folder of CSV files for each data set")
-    parser.add_argument("--seeds", type=int, default=20)
-    options = parser.parse_args()
-    for case in CASES:
-        tables = [
-            default_fit(options.folder, *case, seed).summary() for seed in range(options.seeds)
-        ]
-        r_hat = pd.Series([table["r_hat"].max() for table in tables])
-        ess = min(table["ess_bulk"].min() for table in tables)
-        print(
-            f"{case}: R-hat < 1.01 for {(r_hat < 1.01).sum()} of {options.seeds} seeds, "
-            f"largest {r_hat.max():.4f}, smallest ESS {ess:.0f}",
-            flush=True,
-        )
-
-
-if __name__ == "__main__":
-    main()

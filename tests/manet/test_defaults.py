@@ -91,6 +91,16 @@ def test_the_search_leaves_modes_that_random_starts_stick_in(monkeypatch):
         assert affinet.ari(groups, fit.heirs.to_numpy()) == 1
 
 
+@pytest.mark.parametrize("covariates", [None, "continuous"])
+def test_a_search_on_a_sample_of_actors_finds_the_same_mode(monkeypatch, covariates):
+    data = random_design(0, 400, 30, 2, covariates)
+    whole = fit_simulated(data, iterations=100, chains=1, tempering=False)
+    monkeypatch.setattr(search, "_count_searched", lambda target: 120)
+    sampled = fit_simulated(data, iterations=100, chains=1, tempering=False)
+    assert sampled.dic != whole.dic
+    assert affinet.ari(whole.heirs, sampled.heirs) > 0.9
+
+
 @pytest.mark.filterwarnings("error")
 def test_chains_run_on_until_they_converge_and_no_further(monkeypatch):
     monkeypatch.setattr(stopping, "_FIRST_CHECK", (0, 60, 60))

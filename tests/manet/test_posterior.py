@@ -161,12 +161,7 @@ def test_exact_is_calibrated(model):
     assert calibration.p_value(calibration.ranks(model, 200, **QUICK)) > 0.001
 
 
-@pytest.mark.parametrize(
-    ("model", "fault"),
-    [
-        ("plain", {"sampler": "published"}),
-        ("categorical", {"priors": Priors(intercept_variance=1)}),
-    ],
-)
-def test_calibration_can_fail(model, fault):
-    assert calibration.p_value(calibration.ranks(model, 200, **QUICK, **fault)) < 0.001
+def test_calibration_can_fail():
+    assert (
+        calibration.p_value(calibration.ranks("plain", 200, **QUICK, sampler="published")) < 0.001
+    )

@@ -1,5 +1,10 @@
 """The samplers' building blocks, each against a library or a dense formula."""
 
+import json
+import os
+import subprocess
+import sys
+
 import numba
 import numpy as np
 import pytest
@@ -98,6 +103,24 @@ def advanced_chain(attendance, n_clusters, sampler, sweeps, **covariates):
     chain.begin(burn_in=sweeps)
     chain.advance(sweeps)
     return chain
+
+
+def short_runs():
+    rng = np.random.default_rng(0)
+    attendance = rng.integers(2, size=(5, 3))
+    covariates = {"actors": rng.normal(size=5), "events": rng.normal(size=3)}
+    return [
+        advanced_chain(attendance, 2, sampler, 14, **given).position().values[:, :3].tolist()
+        for sampler in ("exact", "published")
+        for given in ({}, covariates)
+    ]
+
+
+def test_plain_python_makes_the_same_draws():
+    code = "from tests.manet.test_steps import short_runs; print(short_runs())"
+    plain = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    printed = subprocess.check_output([sys.executable, "-c", code], env=plain)
+    np.testing.assert_allclose(json.loads(printed), short_runs(), atol=1e-6)
 
 
 @given(st.integers(1, 40), st.integers(1, 20), st.integers(1, 3), st.integers(0, 2**32))

@@ -23,6 +23,7 @@ def run(case, iterations, chains, threads):
     fit_simulated(random_design(0, 20, 10, 2, covariates), iterations=1, burn_in=0)
     data, totals = random_design(0, *case), []
     options = {"iterations": iterations, "burn_in": iterations * 2 // 5, "chains": chains}
+    options |= {"priors": affinet.Priors(), "event_effects": False}
     began = time.perf_counter()
     fit, cpu = timed(
         fit_simulated,

@@ -1,6 +1,7 @@
 """Large networks to time."""
 
 import numpy as np
+from scipy import sparse
 
 import affinet
 
@@ -19,3 +20,22 @@ def two_levels(size, n_blocks=5, degree=20, **options):
     return affinet.simulate_multilevel(
         sizes, connectivity, [mixing], [1 / n_blocks] * n_blocks, **options
     )
+
+
+def heavy_tailed(size, n_blocks=100, ties_per_node=20, within=0.6):
+    """A network and its blocks. Propensities are Pareto(1.5), capped at the root of the size."""
+    rng = np.random.default_rng(0)
+    blocks = np.sort(rng.integers(n_blocks, size=size))
+    mass = np.append(0, (rng.pareto(1.5, size) + 1).clip(max=size**0.5).cumsum())
+    edges = mass[np.searchsorted(blocks, range(n_blocks + 1))]
+    # A few ties are drawn twice, and count once.
+    count = round(1.05 * ties_per_node * size)
+    sources = np.searchsorted(mass, np.sort(rng.random(count)) * mass[-1]) - 1
+    home, places = blocks[sources], rng.random(count)
+    nearby = edges[home] + places * np.diff(edges)[home]
+    targets = (
+        np.searchsorted(mass, np.where(rng.random(count) < within, nearby, places * mass[-1])) - 1
+    )
+    names = rng.permutation(size).astype(np.int32)
+    ties = sparse.csr_array((sources != targets, (names[sources], names[targets])), (size, size))
+    return ties + ties.T, blocks[np.argsort(names)]

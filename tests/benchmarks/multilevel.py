@@ -1,6 +1,7 @@
 """The full multilevel analysis beside R MLVSBM: both searches and the verdict."""
 
 import argparse
+import functools
 import itertools
 import tempfile
 from pathlib import Path
@@ -44,9 +45,11 @@ def stored_cases(folder):
         )
 
 
-def ours(cases):
-    affinet.fit_multilevel(*cases[0][:2])
-    runs = (timed(affinet.fit_multilevel, *case[:2], threads=1) for case in cases)
+def ours(cases, criterion):
+    fit = functools.partial(affinet.fit_multilevel, criterion=criterion, threads=1)
+    for case in cases:
+        fit(*case[:2])
+    runs = (timed(fit, *case[:2]) for case in cases)
     return [
         {"cpu": cpu, "blocks": [level.blocks.tolist() for level in fit.levels]} for fit, cpu in runs
     ]
@@ -82,29 +85,24 @@ def main():
     cases = list(
         stored_cases(options.stored) if options.stored else simulated_cases(options.networks)
     )
-    answers, peak = isolated(ours, cases)
-    us = scores(cases, answers)
-    rows = [{"tool": "affinet", **us.mean(), "peak_mb": peak}]
+    runs = {criterion: isolated(ours, cases, criterion) for criterion in ("icl", "evidence")}
+    tables = {criterion: scores(cases, answers) for criterion, (answers, _) in runs.items()}
+    peaks = {criterion: peak for criterion, (_, peak) in runs.items()}
     if has_r_package("MLVSBM"):
-        answers, peaks = zip(*(mlvsbm(*case[:2]) for case in cases), strict=True)
+        answers, memory = zip(*(mlvsbm(*case[:2]) for case in cases), strict=True)
         finished = [number for number, answer in enumerate(answers) if answer]
-        them = scores([cases[n] for n in finished], [answers[n] for n in finished]).set_axis(
-            finished
-        )
-        us = us.loc[finished]
-        rows[0] |= us.mean().to_dict()
         print(f"MLVSBM finished {len(finished)} of {len(cases)}. Only those are compared.")
-        rows.append({"tool": "MLVSBM", **them.mean(), "peak_mb": max(peaks)})
-        margin = us["icl"] - them["icl"]
+        them = scores([cases[n] for n in finished], [answers[n] for n in finished])
+        tables = {name: table.loc[finished].set_axis(them.index) for name, table in tables.items()}
+        margin = tables["icl"]["icl"] - them["icl"]
         comparison = {
-            "speed_up": them["cpu_seconds"].sum() / us["cpu_seconds"].sum(),
-            "mean_icl_margin": margin.mean(),
-            "mcse": margin.sem(),
-            "worst_margin": margin.min(),
-            "share_within_3": (margin >= -3).mean(),
-        }
+            f"{name}_speed_up": them["cpu_seconds"].sum() / table["cpu_seconds"].sum()
+            for name, table in tables.items()
+        } | {"mean_icl_margin": margin.mean(), "mcse": margin.sem(), "worst_margin": margin.min()}
         report("affinet against MLVSBM", [comparison])
-    report(f"Means over {len(us)} networks", rows)
+        tables["MLVSBM"], peaks["MLVSBM"] = them, max(memory)
+    rows = [{"fit": name, **table.mean(), "peak_mb": peaks[name]} for name, table in tables.items()]
+    report(f"Means over {len(tables['icl'])} networks", rows)
 
 
 if __name__ == "__main__":

@@ -104,7 +104,7 @@ def reference_cases(folder):
     for result in pd.read_csv(folder / "mlvsbm.csv").itertuples():
         files = folder / result.case
         networks = [
-            pd.read_csv(files / f"{level}.csv", index_col=0)
+            pd.read_csv(next(files.glob(f"{level}.csv*")), index_col=0)
             for level in ("individuals", "organizations")
         ]
         pairs = pd.read_csv(files / "affiliations.csv")

@@ -157,11 +157,14 @@ def of_ties(network, blocks, merges, propensities=None):
         ends = counts.sum(axis=1), counts.sum(axis=0)
         found -= sum(stats.poisson.logpmf(degrees, degrees).sum() for degrees in ends[: 3 - once])
     if propensities is not None and network.family != "poisson":
-        weights = weights * (1 - np.eye(len(rows)) if is_square(network) else 1)
-        pairs = weights**2 * np.outer(*(1 - 1 / degrees.clip(1) for degrees in ends))
-        (pairs, _), (mass, _) = (cells(network, each, rows, columns) for each in (pairs, weights))
-        rates = (ties * pairs / (mass * dyads).clip(1e-9)).clip(1e-9, 1)
-        found += ties @ (1 + xlog1py(1 - rates, -rates) / rates)
+        seen = observed(network) * weights
+        for q, r in itertools.product(set(rows), set(columns)):
+            pair = np.ix_(rows == q, columns == r)
+            rate = counts[pair].sum() / max(seen[pair].sum(), 1e-9)
+            others = np.outer(*(1 - 1 / degrees.clip(1) for degrees in ends))
+            met = (rate * weights * others)[pair][counts[pair] > 0].clip(1e-12)
+            below = 1 + xlog1py(1 - met.clip(max=1), -met.clip(max=1)) / met
+            found += np.where(met < 1, below, met - np.log(met)).sum() / once
     return found + (values(network, rows, columns) if network.family == "weighted" else 0)
 
 

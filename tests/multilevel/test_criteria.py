@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -58,13 +60,24 @@ def test_labelled_blocks_are_matched_by_label():
     )
 
 
-def test_icl_matches_and_the_search_keeps_up_with_mlvsbm(shared):
+def test_icl_matches_and_the_search_keeps_up_with_mlvsbm():
+    margins = margins_over_mlvsbm(Path(__file__).with_name("mlvsbm"))
+    assert len(margins) == 4
+    assert min(margins) > -1e-3
+
+
+def test_so_it_does_on_all_reference_networks(shared):
+    margins = margins_over_mlvsbm(shared / "reference" / "multilevel")
+    assert len(margins) == 32
+    assert min(margins) > -3
+    assert np.mean(margins) > -1e-3
+
+
+def margins_over_mlvsbm(folder):
     margins = []
-    for result, *data, partitions in reference_cases(shared / "reference" / "multilevel"):
+    for result, *data, partitions in reference_cases(folder):
         together = affinet.partition_icl(*data, partitions["mlvsbm"])
         apart = affinet.partition_icl(*data, partitions["mlvsbm_independent"], independent=True)
         assert (together, apart) == pytest.approx((result.icl, result.icl_independent), abs=1e-3)
         margins.append(affinet.fit_multilevel(*data, criterion="icl").icl - result.icl)
-    assert len(margins) == 32
-    assert min(margins) > -3
-    assert np.mean(margins) > -1e-3
+    return margins

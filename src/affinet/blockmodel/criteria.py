@@ -140,7 +140,7 @@ class Evidence(Criterion):
         memberships = [_memberships(model, state, own) for own in range(len(model.rows))]
         for layer, sets in enumerate(model.sets):
             ends = memberships[sets[0]], memberships[sets[-1]]
-            score += without_repeats(model.layers[layer], tally.cells[model.sides[layer]], *ends)
+            score += without_repeats(model, tally, layer, *ends)
         for own, members in enumerate(memberships):
             found, learnt.shares[own, UNAFFILIATED] = unaffiliated_evidence(
                 tally.members[own, UNAFFILIATED], members

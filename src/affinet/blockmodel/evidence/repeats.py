@@ -3,62 +3,69 @@
 The corrected model is Poisson, and spends some of its probability on repeated ties. Left at that,
 it would lose to a Bernoulli model with extra blocks for hubs wherever a network is dense.
 
-A cell whose dyads all have the rate λ regains 1 + (1 − λ) log(1 − λ) / λ for each tie. Here λ is
-the rate that a tie meets on average, which agrees to first order with the count of simple graphs
-with given degrees (McKay, 1985), and is otherwise cautious.
+Each tie regains what a Bernoulli model at the same rate λ gains over the Poisson, on average for
+each tie. A repeat needs another tie at both ends, so λ counts each end's degree less one. To first
+order this is McKay's (1985) count of the simple graphs with given degrees.
 """
 
 import math
 
 import numpy as np
 
-from affinet._numerics.compilation import kernel
+from affinet._numerics.compilation import kernel, step
 from affinet.blockmodel.families import NEGLIGIBLE
-from affinet.blockmodel.graph import EXPOSURE, TOTAL
+from affinet.blockmodel.graph import EXPOSURE, TOTAL, Graph
+from affinet.blockmodel.model import Model
 from affinet.blockmodel.partition import Memberships
-from affinet.blockmodel.structure import Layer
+from affinet.blockmodel.tally import Tally
+
+_TRACE = 1e-4
 
 
 def without_repeats(
-    layer: Layer, cells: np.ndarray, rows: Memberships, columns: Memberships
+    model: Model, tally: Tally, number: int, rows: Memberships, columns: Memberships
 ) -> float:
-    relation = layer.counts
-    if not relation.corrected or layer.network.family == "poisson":
+    layer, side = model.layers[number], model.sides[number]
+    if layer.propensities is None or layer.network.family == "poisson":
         return 0.0
-    assert relation.masses is not None
-    masses = relation.masses
-    # A repeat needs two of a node's ties, of which it has k (k − 1) pairs.
-    pairs = [mass**2 * (1 - 1 / k.clip(1)) for mass, k in zip(masses, layer.degrees, strict=True)]
-    sending = _by_block(rows, masses[0], pairs[0])
-    receiving = _by_block(columns, masses[1], pairs[1])
-    own = np.zeros_like(sending)
-    if relation.square:
-        own = _by_block(rows, masses[0] * masses[1], pairs[0] * pairs[1])
-    return _regained(cells, sending, receiving, own) / (1 + relation.symmetric)
+    ends = zip(layer.propensities, layer.degrees, strict=True)
+    sends, receives = (theta * (1 - 1 / degrees.clip(1)) for theta, degrees in ends)
+    rates = tally.cells[side, TOTAL].clip(0) / tally.cells[side, EXPOSURE].clip(NEGLIGIBLE)
+    return _over_ties(model.graph, side, rates, rows, columns, sends, receives)
 
 
 @kernel
-def _by_block(members: Memberships, masses: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-    sums = np.zeros((members.n_blocks, 2))
-    for node in range(len(masses)):
-        for k in range(min(members.chances.shape[1], members.n_blocks)):
-            sums[members.first[node] + k, 0] += members.chances[node, k] * masses[node]
-            sums[members.first[node] + k, 1] += members.chances[node, k] * pairs[node]
-    return sums
-
-
-@kernel
-def _regained(
-    cells: np.ndarray, sending: np.ndarray, receiving: np.ndarray, own: np.ndarray
+def _over_ties(
+    graph: Graph,
+    number: int,
+    rates: np.ndarray,
+    rows: Memberships,
+    columns: Memberships,
+    sends: np.ndarray,
+    receives: np.ndarray,
 ) -> float:
-    found = 0.0
-    for q in range(len(sending)):
-        for r in range(len(receiving)):
-            ties = cells[TOTAL, q, r]
-            if ties > NEGLIGIBLE:
-                mass = sending[q, 0] * receiving[r, 0] - (q == r) * own[q, 0]
-                pairs = sending[q, 1] * receiving[r, 1] - (q == r) * own[q, 1]
-                rate = ties * pairs / max(mass * cells[EXPOSURE, q, r], NEGLIGIBLE)
-                rate = min(max(rate, NEGLIGIBLE), 1 - NEGLIGIBLE)
-                found += ties * (1 + (1 - rate) * math.log1p(-rate) / rate)
+    side, found = graph.sides[number], 0.0
+    start, first = (
+        graph.start[TOTAL, side.offset + graph.first[side.own] :],
+        graph.first[side.other],
+    )
+    for row in range(len(sends)):
+        for entry in range(start[row], start[row + 1]):
+            column, rate = graph.partners[entry] - first, 0.0
+            if side.symmetric and column > row:
+                break
+            for k in range(min(rows.chances.shape[1], rows.n_blocks)):
+                share, q = rows.chances[row, k], rows.first[row] + k
+                for m in range(min(columns.chances.shape[1], columns.n_blocks) * (share > _TRACE)):
+                    rate += share * rates[q, columns.first[column] + m] * columns.chances[column, m]
+            found += _regained(rate * sends[row] * receives[column])
     return found
+
+
+@step
+def _regained(rate: float) -> float:
+    if rate >= 1:
+        return rate - math.log(rate)
+    if rate < 0.02:
+        return rate * (1 / 2 + rate * (1 / 6 + rate / 12))
+    return 1 + (1 - rate) * math.log(1 - rate) / rate

@@ -5,21 +5,20 @@ import sys
 import time
 from pathlib import Path
 
-import graph_tool
+import graph_tool.all as gt
 import numpy as np
-from graph_tool import inference
 from scipy import sparse
 
 SEARCHES = {
-    "flat": inference.minimize_blockmodel_dl,
-    "nested": lambda graph: inference.minimize_nested_blockmodel_dl(graph).levels[0],
+    "flat": gt.minimize_blockmodel_dl,
+    "nested": lambda graph: gt.minimize_nested_blockmodel_dl(graph).levels[0],
 }
 
 
 def search(path, kind):
     ties = sparse.load_npz(path)
     directed = (ties != ties.T).nnz > 0
-    graph = graph_tool.Graph(directed=directed)
+    graph = gt.Graph(directed=directed)
     graph.add_vertex(ties.shape[0])
     graph.add_edge_list(np.transpose((ties if directed else sparse.triu(ties)).nonzero()))
     start = time.process_time()
@@ -29,7 +28,7 @@ def search(path, kind):
 
 if __name__ == "__main__":
     whole, training, answer = sys.argv[1:]
-    graph_tool.seed_rng(1)
+    gt.seed_rng(1)
     np.random.seed(1)  # noqa: NPY002 - graph-tool draws from NumPy's global generator too
     # The first search fills graph-tool's tables, so it is the one that is not timed.
     found = {"training": search(training, "flat")}

@@ -724,12 +724,12 @@ methods:
     options: { deg_corr: false }
     mem_mb: 3000
     timeout: 600
-  # A fifth of the paper's chain, which takes R 100 s. Ours are given the same.
+  # A fifth of the paper's chain, which takes R minutes. Ours are given the same.
   r_manet:
     script: affinet:study/peers/manet.R
     if_installed: [manet]
     options: { iterations: 2000, burn_in: 800 }
-    seconds: 20
+    seconds: 30
     timeout: 600
   manet_short:
     function: affinet.study.manet.methods.manet

@@ -21,6 +21,7 @@ studies:
   uneven_degrees: {{factors: {{degree_spread: [0, 1]}}}}
   manet_designs: {{factors: {{n_actors: [30, 40]}}}}
   cluster_choice: {{factors: {{n_actors: [20], n_clusters: [1, 2]}}}}
+methods: {{multilevel_bootstrap: {{options: {{bootstrap: 39}}}}}}
 labels: {{delta: "$5 or $x^ </script><i>"}}
 analyses:
   women:

@@ -10,8 +10,6 @@ import numpy as np
 from affinet._numerics.compilation import step
 from affinet.manet.priors import LOG_BETA_SD, SMALLEST_BETA
 
-_MOVES = 4
-
 
 @step
 def _log_density(first: float, second: float, count: int, logs: tuple[float, float]) -> float:
@@ -27,16 +25,23 @@ def _log_density(first: float, second: float, count: int, logs: tuple[float, flo
 def draw_beta_prior(
     prior: np.ndarray, count: int, logs: tuple[float, float], rng: np.random.Generator
 ) -> None:
-    """Random walks on log(b₁ + b₂) and on log(b₁ / b₂), which are nearly independent."""
+    """Random walks on log(b₁ + b₂) and log(b₁ / b₂), which are nearly independent, then on each.
+
+    When one is pressed against the cut, as with votes, only the last two move the other.
+    """
     height = _log_density(prior[0], prior[1], count, logs)
-    for move in range(_MOVES):
-        size, odds = prior[0] + prior[1], prior[0] / prior[1]
+    for move in range(4):
+        first, second, size = prior[0], prior[1], prior[0] + prior[1]
         jump = 3 * rng.standard_normal() / math.sqrt(count)
-        if move % 2:
-            size *= math.exp(jump)
+        if move == 0:
+            first, second = first * math.exp(jump), second * math.exp(jump)
+        elif move == 1:
+            odds = first / second * math.exp(jump / math.sqrt(0.5 + size / 8))
+            first, second = size * odds / (1 + odds), size / (1 + odds)
+        elif move == 2:
+            first *= math.exp(jump)
         else:
-            odds *= math.exp(jump / math.sqrt(0.5 + size / 8))
-        first, second = size * odds / (1 + odds), size / (1 + odds)
+            second *= math.exp(jump)
         proposed = _log_density(first, second, count, logs)
         if proposed - height > -rng.standard_exponential():
             prior[0], prior[1], height = first, second, proposed

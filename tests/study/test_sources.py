@@ -5,6 +5,8 @@ from types import SimpleNamespace
 import pytest
 
 from affinet.study.fitting.guest.libraries import versions
+from affinet.study.fitting.software import method_code
+from affinet.study.replicate import Method
 from affinet.study.sources import Sources
 
 FILES = {
@@ -107,3 +109,31 @@ def test_libraries_are_those_imported_and_all_that_they_require(tmp_path):
     found = versions(libraries)
     assert {"python", "scikit-learn", "joblib", "numpy"} <= found.keys()
     assert not {"absent", "pandas"} & found.keys()
+
+
+@pytest.mark.parametrize(
+    ("script", "source", "helper"),
+    [
+        ("m.py", "import lib.util", "scripts/lib/util.py"),
+        ("m.py", "from lib import util", "scripts/lib/util.py"),
+        ("m.py", "from lib.deep.util import x", "scripts/lib/deep/util.py"),
+        ("m.py", "from lib.util import x", "lib/util.py"),
+        ("m.py", "import statistics", "scripts/statistics.py"),
+        ("m.py", "from statistics import x", "statistics.py"),
+        ("m.R", 'source("~nobody_at_all/h.R"); source("~/h.R")', "home/h.R"),
+        ("m.R", 'source (local = TRUE, file = "h.R")', "h.R"),
+        ("m.R", 'source("lib/all.R", chdir = TRUE)', "lib/h.R"),
+    ],
+)
+def test_an_edit_to_a_scripts_helper_shows(tmp_path, monkeypatch, script, source, helper):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    for folder in "scripts/lib/deep", "lib", "home":
+        (tmp_path / folder).mkdir(parents=True)
+    (tmp_path / "lib/all.R").write_text('source("h.R"); source("../lib/all.R")')
+    (tmp_path / "scripts" / script).write_text(f"{source}\n{METHOD}lib, util, statistics, x")
+    digests = set()
+    for text in "x = 1", "x = 2":
+        (tmp_path / helper).write_text(text)
+        digests.add(method_code(Method("m", script=f"scripts/{script}")).digest)
+    assert len(digests) == 2

@@ -27,11 +27,11 @@ class Sources:
 
     It enters affinet, the package that it starts from, and any module that is not installed.
     A name taken from a package leads to the module that defines it, not to the whole package.
-    Modules in ``folder`` come before all others.
+    Modules in ``folder``, then in the working directory, come before all others, as in a worker.
     """
 
     def __init__(self, folder: Path | None = None) -> None:
-        self._folders = [str(folder)] if folder else []
+        self._folders = [str(place.resolve()) for place in (folder, Path.cwd()) if place]
         self._specs: dict[str, ModuleSpec | None] = {}
         self._codes: dict[tuple[str, ...], Code] = {}
         self._imports: dict[str, Imports] = {}
@@ -85,7 +85,8 @@ class Sources:
                     pending += [new for new in definers - found if not self._only_exports(new)]
                     found |= definers
         outside = tops - sys.stdlib_module_names - {"affinet", "__main__", ""}
-        libraries = {top for top in outside if not self._is_local(top)}
+        # A folder without __init__.py gives way to a library, which another Python may have.
+        libraries = {top for top in outside if not (self._is_local(top) and self._path(top).name)}
         return {module for module in found if not self._only_exports(module)}, imported, libraries
 
     def _definers(self, name: str) -> Iterator[str]:
@@ -116,7 +117,10 @@ class Sources:
         return path.stem == "__init__" and _stub(path).exists()
 
     def _is_local(self, module: str) -> bool:
-        spec = None if module in sys.stdlib_module_names else self._spec(module)
+        if module in sys.stdlib_module_names:
+            beside = PathFinder.find_spec(module, self._folders)
+            return bool(beside and beside.origin)
+        spec = self._spec(module)
         if spec is None:
             return False
         place = Path(spec.origin or next(iter(spec.submodule_search_locations or [""])))
@@ -140,7 +144,11 @@ class Sources:
                 self._specs[module] = beside
             else:
                 # An editable install may have a finder of its own. __main__ may have no spec.
-                self._specs[module] = None if name == "__main__" else find_spec(name)
+                spec = None if name == "__main__" else find_spec(name)
+                if beside and not (spec and spec.origin):
+                    # A package without __init__.py is made of every folder with its name.
+                    spec = PathFinder.find_spec(name, [*self._folders, *sys.path])
+                self._specs[module] = spec
         return self._specs[module]
 
 

@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -18,7 +19,7 @@ from affinet.study.receipts import digest
 from affinet.study.replicate import Method
 from affinet.study.sources import Code, Sources
 
-_R_SOURCE = re.compile(r"""\bsource\(\s*(?:file\s*=\s*)?["']([^"']+)["']""")
+_R_SOURCE = re.compile(r"""\bsource\s*\(\s*(?:[^()]*?\bfile\s*=\s*)?["']([^"']+)["']""")
 # Quoted words count too, since scripts often loop over a vector of their packages.
 _R_PACKAGE = re.compile(
     r"""\b(?:library|require)\(\s*(?:package\s*=\s*)?([\w.]+)|([\w.]+)::|["']([\w.]+)["']"""
@@ -99,7 +100,11 @@ def _r_code(script: Path) -> Code:
     files, words = [script], set()
     for file in files:
         text = file.read_text("utf-8", "replace")
-        sourced = dict.fromkeys(map(Path, _R_SOURCE.findall(text)))
+        # Unlike Path's, this leaves an unknown ~user alone, as R does.
+        names = map(os.path.expanduser, _R_SOURCE.findall(text))
+        # Under chdir = TRUE, a name starts from the folder of the file that has it.
+        places = ((folder / name).resolve() for name in names for folder in (Path(), file.parent))
+        sourced = dict.fromkeys(places)
         files += [path for path in sourced if path not in files and path.is_file()]
         words |= set(re.findall(r"[A-Za-z][\w.]+", str(_R_PACKAGE.findall(text)), re.ASCII))
     return Code(digest(file_digests(files)), {str(file): file for file in files}, sorted(words))

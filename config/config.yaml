@@ -567,9 +567,9 @@ studies:
       epsilon: [1.5, 2, 3]
     replicates: 10
     batch_size: 15
-    methods: [multilevel, mlvsbm, graph_tool]
+    methods: [multilevel, peer_mlvsbm, peer_graph_tool]
     estimands: [blocks, independence]
-    comparisons: [[multilevel, mlvsbm], [independent_sbm, graph_tool]]
+    comparisons: [[multilevel, peer_mlvsbm], [independent_sbm, peer_graph_tool]]
     figures:
       time:
         kind: time
@@ -591,9 +591,9 @@ studies:
       delta: [0.3333333333333333, 0.6, 1]
     replicates: 10
     batch_size: 15
-    methods: [multilevel, mlvsbm, graph_tool]
+    methods: [multilevel, peer_mlvsbm, peer_graph_tool]
     estimands: [blocks, independence]
-    comparisons: [[multilevel, mlvsbm], [independent_sbm, graph_tool]]
+    comparisons: [[multilevel, peer_mlvsbm], [independent_sbm, peer_graph_tool]]
     figures:
       time:
         kind: time
@@ -618,9 +618,9 @@ studies:
         gamma2: [-0.8, 1.2]
     replicates: 10
     batch_size: 5
-    methods: [manet_short, manet_published_short, r_manet]
+    methods: [manet_short, manet_published_short, peer_manet]
     estimands: [heirs]
-    comparisons: [[manet_short, r_manet], [manet_published_short, r_manet]]
+    comparisons: [[manet_short, peer_manet], [manet_published_short, peer_manet]]
     figures:
       time:
         kind: time
@@ -713,19 +713,19 @@ methods:
     reports: { multilevel: multilevel }
     seconds: 2
   # The peers. Set `command` to an interpreter that has them, if it is not the one on the path.
-  mlvsbm:
+  peer_mlvsbm:
     script: affinet:study/peers/mlvsbm.R
     if_installed: [MLVSBM]
     seconds: 10
     timeout: 600
-  graph_tool:
+  peer_graph_tool:
     script: affinet:study/peers/graph_tool_sbm.py
     if_installed: [graph_tool]
     options: { deg_corr: false }
     mem_mb: 3000
     timeout: 600
   # A fifth of the paper's chain, which takes R minutes. Ours are given the same.
-  r_manet:
+  peer_manet:
     script: affinet:study/peers/manet.R
     if_installed: [manet]
     options: { iterations: 2000, burn_in: 800 }
@@ -812,9 +812,9 @@ labels:
   independent_sbm: Independent SBMs
   independent_sbm_bic: Independent SBMs, BIC
   independent_sbm_default: Independent SBMs, default
-  mlvsbm: R MLVSBM
-  graph_tool: graph-tool
-  r_manet: R manet
+  peer_mlvsbm: R MLVSBM
+  peer_graph_tool: graph-tool
+  peer_manet: R manet
   manet_short: Exact sampler
   manet_published_short: Published sampler
   density: d

@@ -144,8 +144,12 @@ def peers():
     parts = []
     for factor in "epsilon", "delta":
         study = f"peers_{factor}"
-        gaps = read(study, "differences").query("baseline == 'mlvsbm'").assign(method="difference")
-        rows = pd.concat([read(study).query("method in ('multilevel', 'mlvsbm')"), gaps])
+        gaps = (
+            read(study, "differences")
+            .query("baseline == 'peer_mlvsbm'")
+            .assign(method="difference")
+        )
+        rows = pd.concat([read(study).query("method in ('multilevel', 'peer_mlvsbm')"), gaps])
         symbol = {"epsilon": "ε", "delta": "δ"}[factor]
         rows["at"] = rows[factor].map(lambda level, symbol=symbol: f"{symbol} = {level:.2g}")
         parts.append(rows.query("measure == 'ari_individuals'"))

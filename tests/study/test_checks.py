@@ -78,8 +78,8 @@ def check(key, value):
         ("methods.manet.script", "a.R", "methods.manet needs either a function or a script"),
         ("methods.manet.command", "R", "methods.manet: command, conda and if_installed are for"),
         ("methods.manet.depends_on", ["absent"], "manet.depends_on: absent is not a file"),
-        ("methods.mlvsbm.script", "absent.R", "mlvsbm.script: absent.R is not a file"),
-        ("methods.mlvsbm.script", "rival.jl", "mlvsbm.script must end in .R or .py"),
+        ("methods.peer_mlvsbm.script", "absent.R", "peer_mlvsbm.script: absent.R is not a file"),
+        ("methods.peer_mlvsbm.script", "rival.jl", "peer_mlvsbm.script must end in .R or .py"),
         (f"{DELTA}.method_factors", {"k": ["multilevel"]}, "method_factors: k is unknown"),
         (
             DELTA,

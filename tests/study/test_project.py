@@ -3,6 +3,7 @@ import re
 from pathlib import Path
 
 import pytest
+import yaml
 
 from affinet.errors import InputError
 from affinet.study import project
@@ -62,3 +63,9 @@ def test_an_interrupted_project_leaves_nothing(tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         create_project(tmp_path / "new/study")
     assert contents(tmp_path) == {}
+
+
+def test_shipped_scripts_leave_the_rivals_own_names_to_users():
+    config = yaml.safe_load((Path(__file__).parents[2] / "config/config.yaml").read_text())
+    scripts = [name for name, method in config["methods"].items() if "script" in method]
+    assert {name.partition("_")[0] for name in scripts} == {"peer"}

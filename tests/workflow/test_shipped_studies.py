@@ -74,10 +74,13 @@ def test_a_run_prints_little_and_ends_with_a_summary(quick):
 
 
 def test_peers_that_are_not_installed_are_left_out_and_named(tmp_path):
-    config = "methods: {mlvsbm: {command: no-such-R}, graph_tool: {if_installed: [no_such_tool]}}"
+    config = """methods:
+      peer_mlvsbm: {command: no-such-R}
+      peer_graph_tool: {if_installed: [no_such_tool]}
+    """
     output = Project(tmp_path, config).run("--dry-run", "peers")
-    assert "peers_delta leaves out mlvsbm. Not installed: MLVSBM." in output
-    assert "peers_delta leaves out graph_tool. Not installed: no_such_tool." in output
+    assert "peers_delta leaves out peer_mlvsbm. Not installed: MLVSBM." in output
+    assert "peers_delta leaves out peer_graph_tool. Not installed: no_such_tool." in output
     assert set(re.findall(r"study=peers_delta, batch=0, method=(\w+)", output)) == {"multilevel"}
 
 

@@ -2,6 +2,8 @@ import os
 from contextlib import closing
 
 from affinet.study.fitting.store import Store, fit_key, segments
+from affinet.study.provenance import write_study
+from affinet.study.prune import prune
 from affinet.study.records import Record
 
 KEYS = [fit_key("version", seed, {}, [b"data"]) for seed in range(3)]
@@ -50,3 +52,20 @@ def test_no_damaged_byte_gives_a_wrong_fit(tmp_path):
         path.write_bytes(content[:place] + bytes([content[place] ^ 1]) + content[place + 1 :])
         for fits, right in zip(read(tmp_path)[1], written, strict=True):
             assert fits in ([], [right])
+
+
+def test_pruning_failed_fits_takes_those_that_a_limit_failed(tmp_path):
+    write_study(tmp_path, {"methods": [{"name": "m", "timeout": 5, "max_mem_mb": 100}]})
+    failures = [
+        {"error": "fit: ValueError"},
+        {"stopped": "timeout", "wall": 5},
+        {"stopped": "timeout", "wall": 1},
+        {"stopped": "max_mem_mb", "peak_mb": 100},
+        {"packed": b"late", "wall": 5.01},
+    ]
+    (good,) = write(place := tmp_path / "store/m/version", KEYS[:1])
+    for failure in failures:
+        with closing(Store(place, KEYS[1:2], dict)) as store:
+            store.add(KEYS[1], Record(1, **failure))
+    assert "removed 5 fits" in prune(tmp_path, unused=False, failed=True, dry_run=False)
+    assert read(place)[1] == [[good], [], []]

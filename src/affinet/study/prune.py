@@ -10,9 +10,11 @@ from filelock import FileLock, Timeout
 from affinet.errors import InputError
 from affinet.io.atomic import atomic_path
 from affinet.study.fitting.store import Segment, frame, segments
+from affinet.study.fitting.worker import within_limits
 from affinet.study.provenance import read_study
 from affinet.study.receipts import LOCK
 from affinet.study.records import Record, read_records
+from affinet.study.replicate import Method
 
 
 def main() -> None:
@@ -42,15 +44,18 @@ def main() -> None:
 def prune(folder: Path, unused: bool, failed: bool, dry_run: bool) -> str:
     batches = _batch_files(folder) if unused or not failed else {}
     used = {fit.key for files in batches.values() for path in files for fit in read_records(path)}
+    settings = folder / "study.json"
+    methods = {m["name"]: m for m in read_study(settings)["methods"]} if settings.exists() else {}
     count = size = 0
     for version in folder.glob("store/*/*"):
         files = list(map(Segment, segments(version)))
         replaced = version.parent.name in batches and not any(
             key.decode() in used for segment in files for key, _ in segment.places()
         )
+        method = Method(**methods.get(version.parent.name, {"name": version.parent.name}))
 
-        def goes(fit: Record, replaced: bool = replaced) -> bool:
-            return replaced or (failed and bool(fit.error)) or (unused and fit.key not in used)
+        def goes(fit: Record, replaced: bool = replaced, method: Method = method) -> bool:
+            return replaced or (failed and _failed(fit, method)) or (unused and fit.key not in used)
 
         for segment in files:
             removed = _rewrite(segment, goes, dry_run)
@@ -66,6 +71,12 @@ def prune(folder: Path, unused: bool, failed: bool, dry_run: bool) -> str:
                     receipt.unlink()
     verb = "would remove" if dry_run else "removed"
     return f"{folder}: {verb} {count:,} fits, {size / 1e6:,.1f} MB"
+
+
+def _failed(fit: Record, method: Method) -> bool:
+    """It raised, was stopped, or ended past one of the method's limits."""
+    judged = within_limits(fit, method, 0)
+    return judged is None or bool(judged.error)
 
 
 def _batch_files(folder: Path) -> dict[str, list[Path]]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from affinet.errors import InputError
 from affinet.study.design import Design, fit_seed
+from affinet.study.fitting.environment import enter_environment
 from affinet.study.fitting.guest import serve
 from affinet.study.fitting.guest.arrays import pack, unpack
 from affinet.study.fitting.worker import Worker, within_limits
@@ -48,6 +49,7 @@ def replay(folder: Path, name: str, seed: int, levels: list[str]) -> None:
         example = " ".join(map("=".join, choices[0].items())) or "nothing"
         raise InputError(f"after the seed, {name} takes one level of each factor, as in: {example}")
 
+    enter_environment(folder, method)
     point = case.point | chosen
     print(f"{design.study}, {point}, replicate {case.replicate}", flush=True)
     data, truth = Generator(**study["generator"]).draw(seed, design.values(point))

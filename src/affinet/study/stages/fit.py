@@ -10,6 +10,7 @@ from typing import IO, Any
 
 from affinet.errors import InputError
 from affinet.study.failures import replay_command
+from affinet.study.fitting.environment import note_environment
 from affinet.study.fitting.software import method_code, method_versions, modified_times
 from affinet.study.fitting.store import REFIT, Store, fit_key, version_of
 from affinet.study.fitting.worker import Worker, within_limits
@@ -33,6 +34,7 @@ def run(
     planned = json.loads(context)
     write_study(folder, planned["study"])
     method = Method(**job["method"])
+    note_environment(folder, method)
     options = [method.options | variant["options"] for variant in job["variants"]]
     versions = method_versions(method, job["libraries"])
     place = folder / "store" / method.name / version_of(method, job["code"], versions)

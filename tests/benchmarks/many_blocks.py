@@ -19,7 +19,7 @@ def fitted(size, threads):
         "wall": time.perf_counter() - start,
         "blocks": fit.n_blocks,
         "ari": affinet.ari(blocks, fit.blocks),
-        "evidence": repr(fit.evidence),
+        "evidence": repr(float(fit.evidence)),
     }
 
 

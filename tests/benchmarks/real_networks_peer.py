@@ -10,8 +10,8 @@ import numpy as np
 from scipy import sparse
 
 SEARCHES = {
-    "flat": gt.minimize_blockmodel_dl,
     "nested": lambda graph: gt.minimize_nested_blockmodel_dl(graph).levels[0],
+    "flat": gt.minimize_blockmodel_dl,
 }
 
 
@@ -30,6 +30,6 @@ if __name__ == "__main__":
     whole, training, answer = sys.argv[1:]
     gt.seed_rng(1)
     np.random.seed(1)  # noqa: NPY002 - graph-tool draws from NumPy's global generator too
-    # The first search fills graph-tool's tables, so it is the one that is not timed.
+    # The first search of a network fills graph-tool's tables, so the flat one comes last.
     found = {"training": search(training, "flat")}
     Path(answer).write_text(json.dumps(found | {kind: search(whole, kind) for kind in SEARCHES}))

@@ -183,6 +183,7 @@ def test_threads_do_not_change_the_result():
         ({"start": [[0] * 180, [None] + [0] * 59]}, "no block for node 0"),
         ({"start": [[0] * 180, [0] * 60], "n_blocks": 2}, "rules out"),
         ({"degree_correction": "yes"}, "True or False"),
+        ({"n_blocks": range(2, 300), "criterion": "bic"}, "at most 256"),
         ({"time_limit": 0}, "positive number of seconds"),
         ({"threads": 0}, "threads must be"),
     ],

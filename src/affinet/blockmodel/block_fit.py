@@ -15,7 +15,7 @@ from affinet._numerics.threads import serial_blas
 from affinet.blockmodel import checking, printing, stability
 from affinet.blockmodel.intervals import Parameter, bootstrapped, of_values
 from affinet.blockmodel.node_blocks import NodeBlocks
-from affinet.blockmodel.settings import MAX_BLOCKS
+from affinet.blockmodel.settings import most_blocks
 from affinet.blockmodel.tie_model import TieModel
 from affinet.checks import fraction, generator, thread_count, whole_number
 from affinet.errors import InputError
@@ -239,8 +239,9 @@ class BlockFit(Fit):
             yield "TIMED OUT: this is the best fit that the search reached within its time limit."
         elif not self.converged:
             yield "NOT CONVERGED: the bound was still rising when variational EM stopped."
-        if any(level.n_blocks == MAX_BLOCKS for level in self.levels):
-            yield f"The limit of {MAX_BLOCKS:,} blocks was reached; the data may hold more."
+        limit = most_blocks(self.criterion)
+        if any(level.n_blocks == limit for level in self.levels):
+            yield f"The limit of {limit:,} blocks was reached; the data may hold more."
 
     def _describe_stability(self) -> str:
         if self._stabilities:

@@ -107,6 +107,8 @@ class BIC(Criterion):
     def refine(self, rough: Solution, is_late: Callable[[], bool]) -> Solution:
         model, probabilities = rough.model, rough.state.probabilities
         assert probabilities is not None
+        if is_late():
+            return rough
         state, trace, converged = model.run(rough.n_blocks, probabilities, _FINE, is_late=is_late)
         return self.judge(model, state, np.concatenate([rough.trace, trace]), converged)
 

@@ -20,7 +20,7 @@ from affinet.blockmodel.result import SBMFit
 from affinet.blockmodel.search.analysis import Analysis
 from affinet.blockmodel.search.effort import Effort
 from affinet.blockmodel.search.soft import Search, Visit
-from affinet.blockmodel.settings import MAX_BLOCKS, BlockSettings
+from affinet.blockmodel.settings import BlockSettings, most_blocks
 from affinet.checks import generator, thread_count
 from affinet.data.networks import as_hierarchy
 from affinet.data.two_mode import as_two_mode
@@ -190,7 +190,10 @@ def _analyse(
     nodes = (
         [data.rows, data.columns] if isinstance(data, TwoMode) else [n.nodes for n in data.networks]
     )
-    allowed = list(map(_allowed, settings.n_blocks, nodes))
+    free = range(1, most_blocks(settings.criterion) + 1)
+    allowed = [
+        _allowed(q or free, labels) for q, labels in zip(settings.n_blocks, nodes, strict=True)
+    ]
     starts = [] if start is None else [as_partition("start", start, nodes)]
     for level, q in enumerate(starts[0].n_blocks if starts else ()):
         if q not in allowed[level]:
@@ -203,8 +206,8 @@ def _analyse(
     return Analysis(data, allowed, settings.degree_correction[is_two_mode:], starts, effort)
 
 
-def _allowed(wanted: range | None, nodes: pd.Index) -> range:
-    size, wanted = len(nodes), wanted or range(1, MAX_BLOCKS + 1)
+def _allowed(wanted: range, nodes: pd.Index) -> range:
+    size = len(nodes)
     if wanted.start > size:
         raise InputError(
             f"{argument('n_blocks')} asks for {wanted.start} blocks on a level of {size} nodes."

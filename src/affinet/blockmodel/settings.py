@@ -5,12 +5,18 @@ from collections.abc import Mapping
 from typing import Any
 
 from affinet.checks import counts, whole_number
-from affinet.errors import InputError
+from affinet.errors import InputError, argument
 from affinet.settings import Kind, Settings, choice, count_range, setting
 
 MAX_BLOCKS = 2000
+# ICL and BIC hold all of τ, and a sweep costs them n Q².
+MAX_DENSE_BLOCKS = 256
 # Fewer have no 2.5% point.
 _FEWEST_REPLICATES = 39
+
+
+def most_blocks(criterion: str) -> int:
+    return MAX_BLOCKS if criterion == "evidence" else MAX_DENSE_BLOCKS
 
 
 def _consecutive(name: str, value: Any) -> range:
@@ -71,6 +77,15 @@ class BlockSettings(Settings):
     time_limit: float | None = setting(
         None, _SECONDS, "Seconds after which the search returns its best so far. By default, none."
     )
+
+    def __init__(self, given: Mapping[str, Any], n_levels: int | None = None) -> None:
+        super().__init__(given, n_levels)
+        for wanted in self.n_blocks if isinstance(self.n_blocks, list) else [self.n_blocks]:
+            if wanted and wanted[-1] > most_blocks(self.criterion):
+                raise InputError(
+                    f"Under {argument('criterion', self.criterion)}, {argument('n_blocks')} can be "
+                    f"at most {MAX_DENSE_BLOCKS}. The evidence takes up to {MAX_BLOCKS}."
+                )
 
     def record(self) -> dict[str, Any]:
         """The keywords that repeat the search, as a saved fit holds them."""

@@ -67,7 +67,12 @@ class Analysis:
                 search.explore([search.best.partition.replace(lowest - levels.start, found)])
             _climb_together(search, alone, FEW if is_evidence else MOST_CLIMBED)
         else:
-            search.offer(judge(model, settle(model, separate, GREEDY, self.effort)))
+            found_before = [
+                separate.replace(at - levels.start, p.best.partition) for at, p in parts
+            ]
+            for start in [*given, *found_before, separate]:
+                search.offer(judge(model, start))
+                search.offer(judge(model, settle(model, start, GREEDY, self.effort)))
             for level, side in enumerate(alone):
                 side.offer(judge(side.model, search.best.partition.level(level)))
         if isinstance(criterion, Evidence):

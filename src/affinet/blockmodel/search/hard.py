@@ -19,9 +19,9 @@ from affinet.blockmodel.partition import Partition
 from affinet.blockmodel.search import halving
 from affinet.blockmodel.search.effort import Effort
 from affinet.blockmodel.search.sweeps import Sweeper
-from affinet.blockmodel.settings import MAX_BLOCKS
 
-_REGIONS_PER_ROOT = 3
+# More regions than this would push the blocks' matrix out of cache. Later rounds can double them.
+_REGIONS_PER_ROOT, _MOST_REGIONS = 3, 1000
 _MERGED_AT_ONCE = 0.3
 # Temperatures of the sweeps after a start or a split, after merges, and at the end.
 _OPENING, _BETWEEN, GREEDY = (1.0, 1.0, 1.0, 0.0), (1.0, 0.0), (0.0,) * 8
@@ -40,7 +40,7 @@ class HardSearch:
         self.model, self.allowed, self.effort = model, allowed, effort
 
     def from_regions(self) -> Solution:
-        count = min(round(_REGIONS_PER_ROOT * math.sqrt(self.model.size)), MAX_BLOCKS)
+        count = min(round(_REGIONS_PER_ROOT * math.sqrt(self.model.size)), _MOST_REGIONS)
         count = min(max(count, *(2 * allowed.start for allowed in self.allowed)), self.model.size)
         found = halving.regions(self.model.graph, count, self.effort.rng)
         parts = [self._enough(own, found[rows]) for own, rows in enumerate(self.model.rows)]

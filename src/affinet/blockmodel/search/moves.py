@@ -13,10 +13,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from affinet._numerics.compilation import kernel, routine, step
+from affinet._numerics.lanes import prefetch
 from affinet.blockmodel.families import MIXING, NEGLIGIBLE, NORMAL, located, log_growth
 from affinet.blockmodel.graph import EXPOSURE, MASS, TOTAL, Graph
 from affinet.blockmodel.merging import Rule
 from affinet.blockmodel.tally import Tally
+
+# A partner's block is fetched this many entries before it is needed.
+_READ_AHEAD = 48
 
 
 class Walk(NamedTuple):
@@ -66,7 +70,9 @@ def link(graph: Graph, walk: Walk, links: Links, own: int, node: int) -> None:
             sums[touched[rank], TOTAL] = sums[touched[rank], EXPOSURE] = 0.0
         at, found, degree = side.offset + node, np.uint64(0), 0.0
         end = graph.start[TOTAL, at + walk.is_heeded[number]]
+        ahead = np.uint64(_READ_AHEAD if end + _READ_AHEAD <= len(graph.partners) else 0)
         for entry in range(np.uint64(graph.start[TOTAL, at]), np.uint64(end)):
+            prefetch(walk.blocks, (graph.partners[entry + ahead],))
             block = touched[found] = np.uint16(walk.blocks[graph.partners[entry]])
             found += np.uint64(sums[block, EXPOSURE] == 0)
             weight = graph.weights[entry] if side.weighted else 1.0

@@ -76,7 +76,7 @@ class Search:
         earlier = self.visits.get(solution.n_blocks)
         if not self.visits or visit.rank > self.best.rank + _ROUNDING:
             self.solution, self.best = solution, visit
-        if earlier is None or visit.rank > earlier.rank + _ROUNDING:
+        if earlier is None or visit is self.best or visit.rank > earlier.rank + _ROUNDING:
             self.visits[solution.n_blocks] = visit
 
     def explore(self, starts: Iterable[Partition]) -> None:
@@ -176,7 +176,9 @@ class Search:
     ) -> Partition | None:
         """Merge the blocks that are too many or do not pay their penalty, if that could win."""
         model, n_blocks, taken = self.model, list(partition.n_blocks), []
-        for layer in range(len(model.layers)):
+        for layer, sets in enumerate(model.sets):
+            if n_blocks[sets[0]] == n_blocks[sets[-1]] == 1:
+                continue
             tree = agglomerate(model.graph, tally, model.fitted_rule(tally, layer), self._limits)
             for merge, gain in zip(tree.merges.tolist(), tree.gains.tolist(), strict=True):
                 own = merge[0]

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import math
+import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
@@ -93,12 +94,15 @@ def _needed(targets: dict[str, float], measure: str, found: Estimate, replicates
 def _refuse_idle_methods(
     design: Design, failed: Counter[str], unscored: set[str], failures: Path
 ) -> None:
+    total, folder = design.n_datasets, shlex.quote(str(failures.parent))
     for method, count in failed.items():
         if count == design.n_cases:
             first = next(row["error"] for row in read_table(failures) if row["method"] == method)
             raise InputError(
-                f"{method} failed on {count} of the {count} datasets of {design.study}, first "
-                f'with "{first}". {failures} has each error, and the command that replays it.'
+                f"{method} failed on {total} of the {total} datasets of {design.study}, first "
+                f'with "{first}". {failures} has each error, and the command that replays it. '
+                "Failed fits are stored too: if the cause lay outside the method's code, run "
+                f"`python -m affinet.study.prune {folder} --failed` to have them tried again."
             )
     if unscored:
         raise InputError(

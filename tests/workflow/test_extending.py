@@ -85,3 +85,22 @@ def test_an_imported_analysis_reads_from_the_working_directory_and_outlasts_a_fa
     os.utime(project.folder / "deals.csv", (0, 0))
     project.run("--", "inner/results/analyses/deals", succeeds=False)
     assert memberships.read_bytes() == fitted
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R")
+def test_a_rival_in_r_runs_at_each_level_of_its_option(project):
+    (project.folder / "rival.R").write_text(
+        "method <- function(data, shift) list(mean = mean(data$x) + shift, threads = 1)"
+    )
+    project.config["methods"]["rival"] = {"script": "rival.R"}
+    project.study.update(
+        factors={"mean": [0], "shift": [0, 2]},
+        method_factors={"shift": ["rival"]},
+        replicates=2,
+        methods=["plain", "rival"],
+        comparisons=[],
+    )
+    project.run("results/toy/replicates.csv")
+    rows = project.table("replicates").query("measure == 'error_mean'")
+    errors = rows.pivot(index=["shift", "replicate"], columns="method", values="value")
+    assert list(errors["rival"] - errors["plain"]) == pytest.approx([0, 0, 2, 2], abs=1e-5)

@@ -3,6 +3,7 @@ import pytest
 from scipy import sparse
 
 from affinet.study.closing import closing_summary
+from affinet.study.design import Design
 from affinet.study.multilevel.estimands import independence
 from affinet.study.scoring import MeasureClash, score
 from affinet.study.stages import reproduce
@@ -33,12 +34,15 @@ def test_arrays_of_errors_are_measures_and_other_arrays_are_draws():
     assert draws == {"b": [3, 4]}
 
 
-def reproduced(tmp_path, rows, **entry):
+def reproduced(tmp_path, rows, factors=(), method_factors=(), **entry):
     summary, table = tmp_path / "summary.csv", tmp_path / "table.csv"
-    summary.write_text(f"method,measure,estimate,mcse,replicates,failed\n{rows}\n")
+    heading = ",".join([*factors, "method,measure,estimate,mcse,replicates,failed"])
+    summary.write_text(f"{heading}\n{rows}\n")
+    design = Design("s", 1, dict(factors), 50, dict(method_factors))
     (gaps := tmp_path / "differences.csv").touch()
     entry = {"methods": ["m"], "measure": "ari", "replicates": 50} | entry
-    job, page = {"studies": [("s", [entry])], "labels": {}}, tmp_path / "p.html"
+    job = {"studies": [("s", [entry])], "designs": {"s": vars(design)}, "labels": {}}
+    page = tmp_path / "p.html"
     reproduce.run(job, summaries=[summary], differences=[gaps], table=table, page=page)
     return list(read_table(table))
 
@@ -77,3 +81,12 @@ def test_only_truth_values_stay_shares():
     found = {"a": np.array(True), "b": np.float64(1) > 0, "c": True, "count": 1, "ari": 1.0}
     measures, _ = score([lambda truth, estimates: found], {}, {}, "m")
     assert [name for name, value in measures.items() if value is True] == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("varied", ["m", "other"])
+def test_levels_that_share_datasets_do_not_shrink_our_error(tmp_path, varied):
+    factors = {"n": [1, 2], "k": [1, 2, 3]}
+    rows = "\n".join(f"{n},{k},m,ari,0.5,{n + 2},50,0" for n in (1, 2) for k in (1, 2, 3))
+    (row,) = reproduced(tmp_path, rows, factors, {"k": [varied]}, values=[0.5])
+    assert float(row["mcse"]) == pytest.approx(5 / 2)
+    assert float(row["tolerance"]) == pytest.approx(5 * 2**0.5)

@@ -1,3 +1,4 @@
+import json
 import re
 import shutil
 import subprocess
@@ -7,7 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from affinet.errors import InputError
 from affinet.study.closing import closing_summary
+from affinet.study.design import Design
+from affinet.study.exhibit import Exhibit
+from affinet.study.labels import Labels
 from affinet.study.stages import tabulate
 from affinet.study.typeset.latex import escape
 from affinet.study.typeset.table import decimals, rounded
@@ -136,3 +141,24 @@ def test_latex_compiles_with_any_label(results, tmp_path):
     command = ["pdflatex", "-halt-on-error", "-draftmode", "paper.tex"]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, stdin=subprocess.DEVNULL)
     assert run.returncode == 0, run.stdout
+
+
+def test_a_fit_shown_at_each_level_of_anothers_option_fails_once(tmp_path):
+    def outcomes(point, replicate):
+        return dict.fromkeys("ab", scored(y=1.0) if replicate else failed())
+
+    results = ToyResults(tmp_path, outcomes, {"n": [1, 2], "k": [1, 2, 3]}, 4)
+    design = results.job["design"] | {"method_factors": {"k": ["behind_a"]}}
+    fit_behind = {"a": "behind_a", "b": "b"}
+    study = {"config": {"design": design, "fit_behind": fit_behind}}
+    (tmp_path / "provenance.json").write_text(json.dumps(study))
+    reported = Design(**design).as_reported(fit_behind)
+    note = Exhibit("t", {}, reported, Labels({}), results.paths).trouble_note(["a", "b"])
+    for text in closing_summary([tmp_path], []), " ".join(note).replace(" †", ""):
+        assert "a: of 24 fits, 6 failed." in text
+        assert "b: of 8 fits, 2 failed." in text
+
+
+def test_a_method_that_always_fails_is_told_how_to_retry(tmp_path):
+    with pytest.raises(InputError, match=r"12 of the 12 datasets.*prune \S+ --failed"):
+        ToyResults(tmp_path, lambda *_: {"a": failed()})

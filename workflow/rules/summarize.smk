@@ -57,6 +57,10 @@ rule reproduce:
         job=lambda wildcards: PLAN.job(
             "reproduce",
             studies=list(published(target_of(wildcards)).items()),
+            designs={
+                name: vars(PLAN.study(name).reported_design)
+                for name in published(target_of(wildcards))
+            },
             labels=config["labels"],
             after=summaries_made(published(target_of(wildcards))),
         ),

@@ -5,8 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from affinet.study.design import Design
 from affinet.study.exhibit import Row, trouble_sentence
 from affinet.study.performance import TROUBLES
+from affinet.study.provenance import read_study
 from affinet.study.tables import read_table
 
 MOST_LISTED = 5
@@ -22,12 +24,18 @@ def closing_summary(studies: list[Path], reproductions: list[Path]) -> str:
 
 def _study(folder: Path) -> Iterator[str]:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    needed = 0
+    needed, reliability = 0, []
     for row in read_table(folder / "performance.csv"):
         needed = max(needed, int(row["replicates_needed"] or 0))
         if row["measure"] == "failed" and not row["baseline"]:
-            counts[row["method"]].update({key: int(row[key]) for key in (*TROUBLES, "replicates")})
+            reliability.append(row)
             replicates = int(row["replicates"])
+    if (provenance := folder / "provenance.json").exists():
+        study = read_study(provenance)
+        design = Design(**study["design"]).as_reported(study["fit_behind"])
+        reliability = list(design.without_repeats(reliability))
+    for row in reliability:
+        counts[row["method"]].update({key: int(row[key]) for key in (*TROUBLES, "replicates")})
     troubled = {m: seen for m, seen in counts.items() if any(seen[kind] for kind in TROUBLES)}
     yield f"{folder.name}:" + (
         "" if any(c["failed"] for c in counts.values()) else " no fit failed."

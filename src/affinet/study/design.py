@@ -4,7 +4,8 @@ import hashlib
 import itertools
 import json
 import math
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 Point = dict[str, str]
@@ -58,6 +59,10 @@ class Design:
         return self.n_cases // self.n_variants
 
     @property
+    def data_factors(self) -> list[str]:
+        return [name for name in self.factors if name not in self.method_factors]
+
+    @property
     def variants(self) -> list[Point]:
         names = [name for name in self.factors if name in self.method_factors]
         combinations = itertools.product(*(self.factors[name] for name in names))
@@ -100,6 +105,25 @@ class Design:
     def of_data(self, point: Point) -> Point:
         """The part of a point that concerns the generator."""
         return {name: label for name, label in point.items() if name not in self.method_factors}
+
+    def as_reported(self, fit_behind: dict[str, str]) -> "Design":
+        """The same design, with the methods going by their names in the tables."""
+        reported = {
+            factor: [name for name, method in fit_behind.items() if method in methods]
+            for factor, methods in self.method_factors.items()
+        }
+        return replace(self, method_factors=reported)
+
+    def without_repeats(self, rows: Iterable[Point]) -> Iterator[Point]:
+        """Of one measure's rows, leave out a method's copies at the levels of others' options."""
+        seen = set()
+        for row in rows:
+            subject = row["method"], row.get("baseline", "")
+            own = self.levels(row, subject[0]) | self.levels(row, subject[1])
+            key = *subject, *(row[f] for f in self.data_factors), *own.values()
+            if key not in seen:
+                seen.add(key)
+                yield row
 
 
 def fit_seed(dataset_seed: int, method: str) -> int:

@@ -83,11 +83,13 @@ class Exhibit:
 
     def trouble_note(self, methods: list[str]) -> list[str]:
         """A sentence for each method that had any trouble at the points shown."""
-        fits = math.prod(map(len, self.levels.values())) * self.design.replicates
         lines = []
         for method in methods:
             counts = self.troubles[method]
             if any(counts.values()):
+                varied = self.design.method_factors
+                own = [at for f, at in self.levels.items() if method in varied.get(f, [method])]
+                fits = math.prod(map(len, own)) * self.design.replicates
                 lines.append(f"{self.marked(method)}: {trouble_sentence(counts, fits)}")
         return lines
 
@@ -95,7 +97,7 @@ class Exhibit:
     def troubles(self) -> dict[str, Counter[str]]:
         """Each method's counts over the points shown."""
         counts: dict[str, Counter[str]] = defaultdict(Counter)
-        for row in self._reliability:
+        for row in self.design.without_repeats(self._reliability):
             counts[row["method"]].update({kind: int(row[kind]) for kind in TROUBLES})
         return counts
 

@@ -74,11 +74,15 @@ class Plan:
     def published(self, target: str, has_results: Callable[[str], bool]) -> dict[str, Any]:
         """The published numbers of the studies that this run makes, or that an earlier one did."""
         studies = [
-            self.studies.get(name) or Study(name, self)
+            self.study(name)
             for name, settings in self.config["studies"].items()
             if settings["target"] == target and (name in self.studies or has_results(name))
         ]
         return {study.name: study.published for study in studies if study.published}
+
+    def study(self, name: str) -> "Study":
+        """Any study of the config, whether or not this run makes it."""
+        return self.studies.get(name) or Study(name, self)
 
     def _chosen(self, section: str) -> list[str]:
         return [name for name in self.config[section] if name in self.config.get("only", [name])]
@@ -121,6 +125,10 @@ class Study:
     def fit_behind(self) -> dict[str, str]:
         """For each method name in the tables, the method whose fit it reports."""
         return {name: method.name for method in self.methods.values() for name in method.names}
+
+    @property
+    def reported_design(self) -> Design:
+        return self.design.as_reported(self.fit_behind)
 
     @cached_property
     def estimands(self) -> list[str]:
@@ -234,7 +242,7 @@ class Study:
         described = self._config["estimands"]
         return self._plan.job(
             "tabulate",
-            design=vars(self.design),
+            design=vars(self.reported_design),
             aim=self.settings["aim"],
             estimands=[described[name]["description"] for name in self.settings["estimands"]],
             names=list(self.fit_behind),
@@ -248,7 +256,7 @@ class Study:
         return self._plan.job(
             "plot",
             *(figure["function"] for figure in self.figures.values() if "function" in figure),
-            design=vars(self.design),
+            design=vars(self.reported_design),
             names=list(self.fit_behind),
             figures=self.figures,
             published=self.published,

@@ -5,6 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from affinet.study.design import Design
 from affinet.study.labels import Labels
 from affinet.study.published import Published, published_numbers
 from affinet.study.tables import number, read_table, table_writer
@@ -34,12 +35,13 @@ def run(
     keys = "study", "at", "method", "baseline", "measure", "published", "published_se"
     with table_writer(table, *keys, *Comparison._fields) as write:
         for (study, entries), *paths in zip(job["studies"], summaries, differences, strict=True):
-            numbers = list(published_numbers(entries))
+            numbers, design = list(published_numbers(entries)), Design(**job["designs"][study])
             ours = _estimates(paths, {published[:3] for published in numbers})
             for published in numbers:
                 method, baseline, measure, point, value, se, _ = published
                 rows = [r for r in ours[method, baseline, measure] if point.items() <= r.items()]
-                found = _comparison(published, rows)
+                rows = list(design.without_repeats(rows))
+                found = _comparison(published, rows, design)
                 at = "; ".join(f"{name} = {level}" for name, level in point.items())
                 numeric = map(number, (value, se, *found[:-1]))
                 write([study, at, method, baseline, measure, *numeric, found.agrees])
@@ -60,7 +62,7 @@ def _estimates(paths: list[Path], wanted: set[Any]) -> dict[Any, list[dict[str, 
     return found
 
 
-def _comparison(published: Published, rows: list[dict[str, str]]) -> Comparison:
+def _comparison(published: Published, rows: list[dict[str, str]], design: Design) -> Comparison:
     """Two simulation means agree if they are within two standard errors of their difference.
 
     Where the source gives no standard error, it follows from our spread and its replicates.
@@ -71,8 +73,14 @@ def _comparison(published: Published, rows: list[dict[str, str]]) -> Comparison:
     difference = estimate - published.value
     if not all(row["mcse"] for row in rows):
         return Comparison(estimate, difference=difference)
-    mcse = math.hypot(*(float(row["mcse"]) for row in rows)) / len(rows)
-    spread = math.hypot(*(float(r["mcse"]) * math.sqrt(int(r["replicates"])) for r in rows))
+    # An option's levels share their datasets. Adding their errors is the bound for any correlation.
+    errors: dict[tuple[str, ...], float] = defaultdict(float)
+    spreads = errors.copy()
+    for row in rows:
+        datasets = tuple(row[factor] for factor in design.data_factors)
+        errors[datasets] += float(row["mcse"])
+        spreads[datasets] += float(row["mcse"]) * math.sqrt(int(row["replicates"]))
+    mcse, spread = math.hypot(*errors.values()) / len(rows), math.hypot(*spreads.values())
     implied = spread / len(rows) / math.sqrt(published.replicates)
     tolerance = 2 * math.hypot(mcse, implied if published.se is None else published.se)
     return Comparison(estimate, mcse, difference, tolerance, abs(difference) <= tolerance)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -131,3 +133,12 @@ def test_a_users_function_draws_a_figure_which_gains_the_note(flaky, tmp_path):
 
 def test_a_factor_of_whole_numbers_has_whole_ticks(flaky):
     assert not any(draw(flaky, x="x", measures=["bias_m"]).axes[0].get_xticks() % 1)
+
+
+def test_a_legend_of_long_labels_fits_the_figure(flaky):
+    wordy = replace(
+        view(flaky, x="x", measures=["hit"]), labels=Labels({"a": "a" * 35, "b": "b" * 35})
+    )
+    figure = plot.KINDS["curves"].draw(wordy)
+    (legend,) = figure.legends
+    assert legend.get_window_extent().width <= figure.bbox.width

@@ -153,5 +153,10 @@ def add_legend(figure: Figure) -> None:
     }
     if len(handles) > 1 or "Published" in handles:
         most = 2 if figure.get_figwidth() <= COLUMN_WIDTH else 4
-        columns = len(handles) if len(handles) <= most else most - 1
-        figure.legend(handles.values(), handles.keys(), loc="outside upper center", ncols=columns)
+        for columns in range(len(handles) if len(handles) <= most else most - 1, 0, -1):
+            legend = figure.legend(
+                handles.values(), handles.keys(), loc="outside upper center", ncols=columns
+            )
+            if columns == 1 or legend.get_window_extent().width <= figure.bbox.width:
+                return
+            legend.remove()

@@ -92,6 +92,15 @@ def size_and_power():
     return wide(read("size_and_power").round({"delta": 2}), ["unaffiliated", "measure"], "delta")
 
 
+def false_verdicts():
+    rows = read("false_verdicts").query("measure in ('interdependent', 'rejected')")
+    by = rows["method"].map({"multilevel": "ICL", "multilevel_default": "evidence"})
+    rows = rows.assign(by=by.where(rows["measure"] == "interdependent", "the test"))
+    counts = rows["replicates"].map(" of {:,}".format)
+    cells = rows.assign(cell=shown(rows) + counts)
+    return cells.pivot_table("cell", "design", "by", "first", sort=False).reset_index()
+
+
 def samplers():
     rows = read("samplers").query("measure.str.match('bias|coverage')")
     parts = rows["measure"].str.extract(r"(?P<statistic>[a-z]+)_(?P<quantity>.+)")

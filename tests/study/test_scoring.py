@@ -29,7 +29,7 @@ def test_nothing_to_score_is_no_failure():
 
 def test_arrays_of_errors_are_measures_and_other_arrays_are_draws():
     found = {"error_b": np.array([1, 2]), "covered_a": np.array([[True]]), "b": np.array([3, 4])}
-    measures, draws = score([lambda truth, estimates: found], {}, {}, "m")
+    measures, draws = score([lambda truth, estimates: found], {}, {"m/any": np.ones(1)}, "m")
     assert measures == {"error_b_0": 1, "error_b_1": 2, "covered_a_0_0": 1}
     assert draws == {"b": [3, 4]}
 
@@ -73,13 +73,13 @@ def test_two_estimands_may_not_disagree_on_a_measure():
         return {"loss": 2}
 
     with pytest.raises(MeasureClash, match=r"first and .*second both return the measure loss"):
-        score([first, second], {}, {}, "m")
-    assert score([first, first], {}, {}, "m") == ({"loss": 1}, {})
+        score([first, second], {}, {"m/any": np.ones(1)}, "m")
+    assert score([first, first], {}, {"m/any": np.ones(1)}, "m") == ({"loss": 1}, {})
 
 
 def test_only_truth_values_stay_shares():
     found = {"a": np.array(True), "b": np.float64(1) > 0, "c": True, "count": 1, "ari": 1.0}
-    measures, _ = score([lambda truth, estimates: found], {}, {}, "m")
+    measures, _ = score([lambda truth, estimates: found], {}, {"m/any": np.ones(1)}, "m")
     assert [name for name, value in measures.items() if value is True] == ["a", "b", "c"]
 
 

@@ -234,6 +234,7 @@ class Study:
             design=vars(self.design),
             fit_behind=self.fit_behind,
             comparisons=self.comparisons,
+            oracles=[name for name, method in self.methods.items() if method.sees_truth],
             after=digest(self.collect_job()),
             target_mcse=self.settings["target_mcse"],
         )

@@ -29,6 +29,8 @@ def score(
     """
     prefix = f"{name}/"
     estimates = {key[len(prefix) :]: fitted[key] for key in fitted if key.startswith(prefix)}
+    if not estimates:  # The method has nothing to say of this dataset.
+        return {}, {}
     # A comparison with NaN is false, which an estimand would score as an answer.
     for key, array in estimates.items():
         if (

@@ -6,7 +6,6 @@ import numpy as np
 from scipy import sparse
 
 from affinet._numerics.compilation import kernel
-from affinet.errors import InputError
 from affinet.study.functions import Arrays
 from affinet.study.multilevel import LEVELS
 from affinet.study.multilevel.generators import two_levels
@@ -19,13 +18,13 @@ Term = tuple[sparse.coo_array, tuple[int, int], np.ndarray]
 
 
 def oracle(data: Arrays, rng: np.random.Generator, truth: Arrays) -> dict[str, Arrays]:
-    """One set of estimates, ``oracle``, for the data of `two_levels`."""
-    probabilities = block_posterior(data, truth, rng)
-    blocks = {
-        f"blocks_{level}": tau.argmax(axis=1)
-        for level, tau in zip(LEVELS, probabilities, strict=True)
-    }
-    return {"oracle": blocks}
+    """One set of estimates, ``oracle``. It is empty unless the data follow the slides' model."""
+    estimates: Arrays = {}
+    if truth.get("is_slides_model", False):
+        for level, tau in zip(LEVELS, block_posterior(data, truth, rng), strict=True):
+            estimates[f"blocks_{level}"] = tau.argmax(axis=1)
+            estimates[f"connectivity_{level}"] = truth[f"connectivity_{level}"]
+    return {"oracle": estimates}
 
 
 def block_posterior(
@@ -36,11 +35,6 @@ def block_posterior(
     The chain starts at the true blocks. They are a draw from this very posterior, so they only
     settle which of its relabellings it explores.
     """
-    if not truth.get("is_slides_model", False):
-        raise InputError(
-            "The oracle needs the data of two_levels, without several affiliations, colleague "
-            "effects or a size effect."
-        )
     blocks = [np.asarray(truth[f"blocks_{level}"], np.int64) for level in LEVELS]
     firsts, family = (0, len(blocks[0])), np.asarray(data["family"]).item()
     terms: list[Term] = []

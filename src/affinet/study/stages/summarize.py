@@ -34,7 +34,8 @@ def run(
     pairs = [Subject(*pair) for pair in job["comparisons"]]
     # A method that always failed at a point still gets rows there, named by what it has elsewhere.
     anywhere = functools.cache(lambda: next(_by_point(scores, pairs, design.n_cases)))
-    failed, unscored = Counter[str](), set(methods.values())
+    # An oracle may not know the generator's model, which is no reason to stop the other methods.
+    failed, unscored = Counter[str](), set(methods.values()) - set(job.get("oracles", ()))
     keys = *design.factors, "method"
     with (
         table_writer(summary, *keys, *COLUMNS) as write_summary,

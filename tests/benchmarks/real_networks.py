@@ -43,8 +43,9 @@ def held_out(ties, directed):
 
 def plug_in(ties, blocks, dyads):
     """The degree-corrected rates at a hard partition, with half a tie added to every count."""
-    members = np.eye(max(blocks) + 1)[blocks]
-    cells, (sources, targets) = members.T @ (ties @ members), np.array(blocks)[dyads]
+    blocks = np.unique(blocks, return_inverse=True)[1]
+    members = np.eye(blocks.max() + 1)[blocks]
+    cells, (sources, targets) = members.T @ (ties @ members), blocks[dyads]
     rates = (cells + 0.5) / np.outer(cells.sum(axis=1) + 1, cells.sum(axis=0) + 1)
     sent, received = ties.sum(axis=1) + 0.5, ties.sum(axis=0) + 0.5
     return sent[dyads[0]] * received[dyads[1]] * rates[sources, targets]

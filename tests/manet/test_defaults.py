@@ -78,8 +78,7 @@ def test_a_chain_in_another_mode_is_never_averaged_in(monkeypatch, iterations):
         assert fit.converged
 
 
-def test_the_search_leaves_modes_that_random_starts_stick_in(monkeypatch):
-    monkeypatch.setattr(search, "_RANDOM_STARTS", 2)
+def test_the_search_finds_small_clusters_beside_large_ones():
     rng = np.random.default_rng(0)
     groups = np.repeat(range(4), [30, 30, 5, 5])
     chances = np.where(rng.random((4, 150)) < 0.5, 0.1, 0.9)

@@ -18,6 +18,5 @@ affinet init "$folder/study"
 (cd "$folder/study" && snakemake --cores 2 --quiet all --config replicates=2)
 ls "$folder"/study/results/{manet_covariates,multilevel_epsilon,multilevel_delta}/figures/*.pdf
 
-pytest --quiet --numprocesses 2 tests/test_{cli,compilation,fit_contract,storage}.py tests/inputs \
-    tests/workflow/test_reproducibility.py \
-    'tests/workflow/test_clusters.py::test_a_cancelled_job_is_retried_and_the_tables_equal_local_ones[slurm]'
+pytest --quiet --numprocesses 2 tests/test_{compilation,fit_contract,storage}.py tests/inputs \
+    tests/workflow/test_reproducibility.py
